@@ -1,0 +1,1 @@
+"""Table specs, the source reader, the archive, the offload and the dbt runner."""

@@ -1,0 +1,113 @@
+"""Runs the packaged dbt project in this process, against a warehouse file."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from elt.errors import BuildError, LakehouseError, TransientError
+
+PACKAGED_PROJECT = Path(str(files("elt"))).parent / "dbt_project"
+_PROJECT_PARTS = ("dbt_project.yml", "models", "macros", "tests")
+
+
+@dataclass(frozen=True)
+class Dbt:
+    """Where dbt reads and writes. Nothing is written into `project`."""
+
+    workdir: Path
+    project: Path = PACKAGED_PROJECT
+    memory_limit: str = "1200MB"
+    unit_tests: bool = False
+
+    @property
+    def warehouse(self) -> Path:
+        return self.workdir / "warehouse.duckdb"
+
+    @property
+    def target(self) -> Path:
+        """dbt's artifacts, its parse cache among them."""
+        return self.workdir / "dbt" / "target"
+
+    @property
+    def duckdb_config(self) -> dict[str, Any]:
+        """DuckDB lets one process open a file only with one configuration."""
+        return {
+            "autoinstall_known_extensions": False,
+            "memory_limit": self.memory_limit,
+            "preserve_insertion_order": False,
+        }
+
+
+def logic_hash(dbt: Dbt) -> str:
+    """Changes whenever a model, macro, contract or test does."""
+    digest = hashlib.sha256()
+    for name, content in _project_files(dbt.project, _PROJECT_PARTS).items():
+        digest.update(name.encode() + b"\0" + content + b"\0")
+    return digest.hexdigest()[:16]
+
+
+def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
+    """Run one dbt command and return its result, or raise with the first thing that failed."""
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    root = dbt.workdir / "dbt"
+    _stage_project(dbt, root / "project")
+    _write_profile(dbt, root)
+    options = [
+        *("--project-dir", str(root / "project"), "--profiles-dir", str(root), "--target", "warehouse"),
+        *("--target-path", str(dbt.target), "--log-path", str(root / "logs")),
+        *("--log-level", "none", "--log-level-file", "info"),
+        *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-use-colors"),
+    ]
+    try:
+        outcome = dbtRunner().invoke([*args, *options])
+    finally:
+        # The adapter would keep the file open, and so locked, for the life of the process.
+        DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
+    if not outcome.success:
+        raise _failure(outcome, root / "logs" / "dbt.log")
+    return outcome.result
+
+
+def _project_files(project: Path, parts: Sequence[str]) -> dict[str, bytes]:
+    paths = [path for part in parts for path in (project / part, *(project / part).rglob("*"))]
+    return {path.relative_to(project).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+
+
+def _stage_project(dbt: Dbt, copy: Path) -> None:
+    """dbt works on a copy: the installed files stay untouched, and unit tests cost a run nothing."""
+    parts = (*_PROJECT_PARTS, "unit_tests")
+    wanted = _project_files(dbt.project, parts if dbt.unit_tests else _PROJECT_PARTS)
+    present = _project_files(copy, parts)
+    for name in present.keys() - wanted.keys():
+        (copy / name).unlink()
+    for name, content in wanted.items():
+        if present.get(name) != content:
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(content)
+
+
+def _write_profile(dbt: Dbt, root: Path) -> None:
+    output = {
+        "type": "duckdb",
+        "path": str(dbt.warehouse),
+        "threads": 1,
+        "config_options": dbt.duckdb_config,
+        "settings": {"TimeZone": "UTC"},
+    }
+    profile = {"lakehouse": {"target": "warehouse", "outputs": {"warehouse": output}}}
+    (root / "profiles.yml").write_text(json.dumps(profile, ensure_ascii=False), encoding="utf-8")
+
+
+def _failure(outcome: Any, log: Path) -> LakehouseError:
+    failed = [r for r in getattr(outcome.result, "results", ()) if r.status in ("error", "fail")]
+    what = f"{failed[0].node.name}: {failed[0].message}" if failed else str(outcome.exception)
+    what = " ".join(what.split())[:900]
+    if "No space left on device" in what:
+        return TransientError(f"The disk is full: dbt failed on {what}. Free some space and run again.")
+    return BuildError(f"dbt failed on {what}\nThe lake is unchanged. The details are in {log}.")

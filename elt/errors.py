@@ -1,0 +1,37 @@
+"""Errors by type: the exit status and the retry policy both follow from the class."""
+
+
+class LakehouseError(Exception):
+    """A failure that trying again will not mend. The message names the cause and the remedy."""
+
+    exit_code = 1
+
+
+class TransientError(LakehouseError):
+    """A server was unreachable, slow or full. The same call may succeed later."""
+
+
+class UsageError(LakehouseError):
+    """A bad argument or setting, found before any work."""
+
+    exit_code = 64
+
+
+class RefusedError(LakehouseError):
+    """The gate refused a day, or `verify` found a mismatch."""
+
+    exit_code = 2
+
+
+class BuildError(LakehouseError):
+    """dbt stopped on a broken contract, a failed test or bad SQL."""
+
+
+class FormatError(LakehouseError):
+    """Stored data is in a format newer than this release reads."""
+
+
+def first_line(error: BaseException | str) -> str:
+    """The headline of a library's many-line message."""
+    lines = str(error).strip().splitlines()
+    return lines[0].strip() if lines else type(error).__name__

@@ -1,0 +1,96 @@
+"""The warehouse's `archive` schema: everything that dbt reads as a source."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from datetime import date
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from elt.specs import SPECS, TableSpec
+from elt.sql import identifier, read_parquet
+
+
+@dataclass(frozen=True)
+class Target:
+    """One limit or objective, for one instance or (with no name) for all."""
+
+    instance_name: str | None
+    key: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of one day the archive holds for one table and instance, and why not more."""
+
+    dt: date
+    table_name: str
+    instance_id: int
+    engine: str | None
+    archived_rows: int
+    samples: int
+    expected_seconds: int
+    observed_seconds: int
+    status: str
+    reason: str | None
+
+
+CONTROL_TABLES = {
+    "build_days": "dt date",
+    "published_days": "dt date",
+    "coverage": (
+        "dt date, table_name varchar, instance_id bigint, engine varchar, archived_rows bigint, "
+        "samples bigint, expected_seconds bigint, observed_seconds bigint, status varchar, reason varchar"
+    ),
+    "targets": "instance_name varchar, key varchar, value double",
+}
+
+
+def create_empty(con: duckdb.DuckDBPyConnection) -> None:
+    """Replace the schema with typed, empty tables."""
+    statements = ["drop schema if exists archive cascade", "create schema archive"]
+    for spec in SPECS:
+        columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in spec.columns)
+        extra = "dt date" if spec.dated else "seen_at timestamp, is_deleted boolean"
+        statements.append(f"create table archive.{spec.name} ({columns}, revision integer, {extra})")
+    statements += [f"create table archive.{name} ({columns})" for name, columns in CONTROL_TABLES.items()]
+    con.execute(";".join(statements))
+
+
+def load(
+    con: duckdb.DuckDBPyConnection,
+    files: Mapping[str, Sequence[Path]],
+    build_days: Iterable[date],
+    published_days: Iterable[date],
+    coverage: Iterable[Coverage],
+    targets: Iterable[Target],
+) -> None:
+    """Point the schema at one build's verified files."""
+    con.begin()
+    create_empty(con)
+    for spec in SPECS:
+        if files.get(spec.name):
+            _attach(con, spec, files[spec.name])
+    _insert(con, "build_days", [(day,) for day in build_days])
+    _insert(con, "published_days", [(day,) for day in published_days])
+    _insert(con, "coverage", [tuple(vars(row).values()) for row in coverage])
+    _insert(con, "targets", [astuple(target) for target in targets])
+    con.commit()
+
+
+def _attach(con: duckdb.DuckDBPyConnection, spec: TableSpec, files: Sequence[Path]) -> None:
+    day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
+    rows = f"select *{day} from {read_parquet(files)}"
+    if spec.repeated_text:
+        con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows}")
+    else:
+        # Many small files: open each once, however many models read the table.
+        con.execute(f"insert into archive.{spec.name} by name {rows}")
+
+
+def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+    if rows:
+        columns = {str(number): list(values) for number, values in enumerate(zip(*rows, strict=True))}
+        con.from_arrow(pa.table(columns)).insert_into(f"archive.{table}")

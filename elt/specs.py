@@ -1,0 +1,288 @@
+"""One spec per source table. The offload, the gate, the DAG and dbt's sources all follow these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
+
+
+class Type(StrEnum):
+    """Column types, by PostgreSQL's names. TEXT stands for varchar of any length too."""
+
+    BIGINT = "bigint"
+    INT = "integer"
+    FLOAT = "double precision"
+    BOOL = "boolean"
+    TEXT = "text"
+    TIMESTAMP = "timestamp without time zone"
+
+
+class Kind(StrEnum):
+    APPEND_ONLY = "append-only"  # an object per day and instance
+    MUTABLE = "mutable"  # an object per day, keeping each version of a row
+    REGISTRY = "registry"  # one object, keeping each version of a row and its deletion
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Type
+    # Added by a later DBTower migration than its table, so an older DBTower may lack it.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The gate's profile of a table written on a clock. Event tables have none."""
+
+    every: timedelta
+    # Every collecting instance writes it. Otherwise an instance is expected once it has been seen to.
+    universal: bool = False
+    # Engines that may write nothing, with the reason that coverage then gives.
+    quiet_engines: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    name: str
+    kind: Kind
+    columns: tuple[Column, ...]
+    time_column: str = ""
+    # DBTower's default. None: rows are not purged by age.
+    retention_days: int | None = None
+    sampling: Sampling | None = None
+    # Past its retention only the surplus rows go, so an old day is not a lost one.
+    pruned_by_count: bool = False
+    # Big enough that a plain run rechecks only the look-back.
+    big: bool = False
+    # Holds cumulative counters, so building a day needs the day before.
+    counters: bool = False
+    # What a series is told apart by. Sorting on it makes the files small.
+    series: tuple[str, ...] = ()
+    # A long text that repeats with the first series column, and need cross the wire only once.
+    repeated_text: str = ""
+    # Columns that DBTower never updates. Other values under a known id mean that the id was reused.
+    identity: tuple[str, ...] = ()
+    # Columns that exist and are left out on purpose.
+    not_read: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def dated(self) -> bool:
+        return self.kind is not Kind.REGISTRY
+
+
+def _columns(optional: tuple[str, ...] = (), **types: Type) -> tuple[Column, ...]:
+    return tuple(Column(name, type_, name in optional) for name, type_ in types.items())
+
+
+# The retention that one DBTower setting changes for queries, waits, sizes and indexes.
+SNAPSHOT_RETENTION_DAYS = 7
+
+INSTANCES = TableSpec(
+    "database_instance",
+    Kind.REGISTRY,
+    _columns(
+        id=Type.BIGINT,
+        name=Type.TEXT,
+        type=Type.TEXT,
+        created_at=Type.TIMESTAMP,
+        collection_enabled=Type.BOOL,
+        team_label=Type.TEXT,
+        environment=Type.TEXT,
+        region=Type.TEXT,
+        cluster_label=Type.TEXT,
+        optional=("collection_enabled", "team_label", "environment", "region", "cluster_label"),
+    ),
+    identity=("name", "created_at"),
+    not_read=("host", "port", "db_name", "username", "password", "use_tls", "console_url", "node_filter"),
+)
+
+QUERIES = TableSpec(
+    "query_snapshot",
+    Kind.APPEND_ONLY,
+    _columns(
+        id=Type.BIGINT,
+        instance_id=Type.BIGINT,
+        captured_at=Type.TIMESTAMP,
+        query_id=Type.TEXT,
+        query_text=Type.TEXT,
+        calls=Type.BIGINT,
+        total_time_ms=Type.FLOAT,
+        rows_examined=Type.BIGINT,
+    ),
+    time_column="captured_at",
+    retention_days=SNAPSHOT_RETENTION_DAYS,
+    sampling=Sampling(timedelta(minutes=1), universal=True),
+    big=True,
+    counters=True,
+    series=("query_id",),
+    repeated_text="query_text",
+)
+
+HEALTH = TableSpec(
+    "health_sample",
+    Kind.APPEND_ONLY,
+    _columns(
+        id=Type.BIGINT,
+        instance_id=Type.BIGINT,
+        sampled_at=Type.TIMESTAMP,
+        up=Type.BOOL,
+        ping_millis=Type.BIGINT,
+    ),
+    time_column="sampled_at",
+    retention_days=35,
+    sampling=Sampling(timedelta(minutes=1), universal=True),
+    big=True,
+)
+
+SPECS: tuple[TableSpec, ...] = (
+    INSTANCES,
+    TableSpec(
+        "backup_policy_entity",
+        Kind.REGISTRY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            interval_minutes=Type.INT,
+            type=Type.TEXT,
+            enabled=Type.BOOL,
+            last_run_at=Type.TIMESTAMP,
+        ),
+        identity=("instance_id",),
+    ),
+    QUERIES,
+    TableSpec(
+        "wait_event_snapshot",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            captured_at=Type.TIMESTAMP,
+            event_name=Type.TEXT,
+            category=Type.TEXT,
+            wait_count=Type.BIGINT,
+            total_ms=Type.FLOAT,
+        ),
+        time_column="captured_at",
+        retention_days=SNAPSHOT_RETENTION_DAYS,
+        sampling=Sampling(timedelta(minutes=5), quiet_engines={"POSTGRESQL": "idle"}),
+        big=True,
+        counters=True,
+        series=("event_name",),
+    ),
+    TableSpec(
+        "size_snapshot",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            captured_at=Type.TIMESTAMP,
+            object_type=Type.TEXT,
+            object_name=Type.TEXT,
+            row_estimate=Type.BIGINT,
+            data_bytes=Type.BIGINT,
+            index_bytes=Type.BIGINT,
+            volume_total_bytes=Type.BIGINT,
+            volume_available_bytes=Type.BIGINT,
+            max_bytes=Type.BIGINT,
+        ),
+        time_column="captured_at",
+        retention_days=SNAPSHOT_RETENTION_DAYS,
+        sampling=Sampling(timedelta(hours=6)),
+        series=("object_name",),
+    ),
+    TableSpec(
+        "index_usage_snapshot",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            captured_at=Type.TIMESTAMP,
+            table_name=Type.TEXT,
+            index_name=Type.TEXT,
+            scan_count=Type.BIGINT,
+            size_bytes=Type.BIGINT,
+            is_unique=Type.BOOL,
+        ),
+        time_column="captured_at",
+        retention_days=SNAPSHOT_RETENTION_DAYS,
+        sampling=Sampling(timedelta(hours=6), quiet_engines={"ORACLE": "not_written"}),
+        counters=True,
+        series=("table_name", "index_name"),
+    ),
+    HEALTH,
+    TableSpec(
+        "plan_snapshot",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            query_id=Type.TEXT,
+            plan_hash=Type.TEXT,
+            plan_shape=Type.TEXT,
+            captured_at=Type.TIMESTAMP,
+        ),
+        time_column="captured_at",
+        retention_days=2,
+        pruned_by_count=True,
+    ),
+    TableSpec(
+        "config_snapshot",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            captured_at=Type.TIMESTAMP,
+            param_hash=Type.TEXT,
+            change_count=Type.INT,
+            baseline=Type.BOOL,
+        ),
+        time_column="captured_at",
+        retention_days=365,
+        sampling=Sampling(timedelta(hours=1)),
+    ),
+    TableSpec(
+        "config_param_change",
+        Kind.APPEND_ONLY,
+        _columns(
+            id=Type.BIGINT,
+            snapshot_id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            captured_at=Type.TIMESTAMP,
+            param_name=Type.TEXT,
+            old_value=Type.TEXT,
+            new_value=Type.TEXT,
+            change_kind=Type.TEXT,
+        ),
+        time_column="captured_at",
+        retention_days=365,
+    ),
+    TableSpec(
+        "backup_run",
+        Kind.MUTABLE,
+        _columns(
+            id=Type.BIGINT,
+            instance_id=Type.BIGINT,
+            started_at=Type.TIMESTAMP,
+            duration_ms=Type.BIGINT,
+            status=Type.TEXT,
+            detail=Type.TEXT,
+            location=Type.TEXT,
+            verify_status=Type.TEXT,
+            verified_at=Type.TIMESTAMP,
+            remote_location=Type.TEXT,
+            backup_type=Type.TEXT,
+            optional=("location", "verify_status", "verified_at", "remote_location", "backup_type"),
+        ),
+        time_column="started_at",
+        identity=("instance_id", "started_at"),
+    ),
+)
+
+BY_NAME: Mapping[str, TableSpec] = {spec.name: spec for spec in SPECS}
+DATED: tuple[TableSpec, ...] = tuple(spec for spec in SPECS if spec.dated)
+UNDATED: tuple[TableSpec, ...] = tuple(spec for spec in SPECS if not spec.dated)

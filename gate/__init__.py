@@ -1,0 +1,1 @@
+"""The quality gate: pure judgements over evidence that is gathered separately."""

@@ -1,0 +1,1 @@
+"""The application: settings, the command line, the chain and its records."""

@@ -1,0 +1,1 @@
+"""The lake and what reads it: publish, maintenance, write-back and dashboards."""
