@@ -1,0 +1,1 @@
+"""A made-up DBTower with a fleet worth looking at."""

@@ -1,0 +1,52 @@
+"""Fixtures for every test package. Under xdist each worker has its own servers."""
+
+import secrets
+from collections.abc import Iterator
+
+import pytest
+
+from lakehouse.demo.schema import create_schema
+from lakehouse.local.minio import Minio
+from lakehouse.local.postgres import Postgres
+from tests.support import environment, services
+
+environment.scrub()
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    """Shared: a test that stops a server starts one of its own."""
+    with services.required():
+        server = Postgres()
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def minio() -> Iterator[Minio]:
+    with services.required():
+        server = Minio()
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def source_template(postgres: Postgres) -> str:
+    """For a source of wider scope: `postgres.create_database(template=source_template)`."""
+    create_schema(postgres.create_database("dbtower_template"))
+    return "dbtower_template"
+
+
+@pytest.fixture
+def source_url(postgres: Postgres, source_template: str) -> Iterator[str]:
+    """A fresh database with DBTower's tables, all empty."""
+    name = f"dbtower_{secrets.token_hex(6)}"
+    yield postgres.create_database(name, template=source_template)
+    postgres.drop_database(name)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    skipped = [r for r in terminalreporter.stats.get("skipped", []) if services.MISSING in str(r.longrepr)]
+    if skipped:
+        message = f"{len(skipped)} TESTS DID NOT RUN for want of a service: run `make tools`"
+        terminalreporter.write_sep("!", message, red=True, bold=True)
