@@ -45,6 +45,25 @@ def source_url(postgres: Postgres, source_template: str) -> Iterator[str]:
     postgres.drop_database(name)
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--quick", action="store_true", help="leave out slow tests and those that need a server")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "slow: runs dbt, a browser or a server of its own; left out by --quick"
+    )
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
+    if config.getoption("--quick"):
+        slow = [
+            i for i in items if i.get_closest_marker("slow") or {"postgres", "minio"} & set(i.fixturenames)
+        ]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     skipped = [r for r in terminalreporter.stats.get("skipped", []) if services.MISSING in str(r.longrepr)]
     if skipped:

@@ -19,6 +19,7 @@ from psycopg2 import sql
 from elt.errors import LakehouseError
 from lakehouse.local import process
 from lakehouse.local.process import HOST, MissingProgramError
+from lakehouse.local.relocate import relocate
 
 _OLDEST_VERSION = 14
 _SYSTEM_FOLDERS = (
@@ -150,7 +151,10 @@ class Postgres:
         if self._account is not None:
             for path in (self._home, password_file):
                 os.chown(path, self._account.pw_uid, self._account.pw_gid)
-        self._programs = self.bin_dir if self._reaches(self.bin_dir) else self._copy_installation()
+        self._programs = self.bin_dir
+        if not self._reaches(self.bin_dir):
+            relocate(self.bin_dir.parent, self._home / "prefix", ("initdb", "postgres"))
+            self._programs = self._home / "prefix" / "bin"
         options = ["--encoding=UTF8", "--locale=C", "--auth=scram-sha-256", "--pwfile=password", "--no-sync"]
         initdb = subprocess.run(
             [self._programs / "initdb", "-D", "data", "-U", self.user, *options],
@@ -168,15 +172,6 @@ class Postgres:
         folder = folder.resolve()
         return self._account is None or all(part.stat().st_mode & 0o001 for part in (folder, *folder.parents))
 
-    def _copy_installation(self) -> Path:
-        """Bring a prefix out from under a private folder, such as /root, without opening that folder up."""
-        copy = self._home / "installation"
-        for part in ("bin", "lib", "share"):
-            shutil.copytree(
-                self.bin_dir.parent / part, copy / part, symlinks=True, copy_function=_link_or_copy
-            )
-        return copy / "bin"
-
     def _child_options(self) -> dict[str, Any]:
         # A clean environment, so that the user's PG* settings and locale cannot steer the server.
         options: dict[str, Any] = {
@@ -187,10 +182,3 @@ class Postgres:
         if self._account is not None:
             options |= {"user": self._account.pw_uid, "group": self._account.pw_gid, "extra_groups": []}
         return options
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)

@@ -21,7 +21,7 @@ class MissingProgramError(LakehouseError):
 
 
 def search_path() -> list[Path]:
-    return [*(Path(folder) for folder in os.get_exec_path() if folder), TOOLS_BIN]
+    return [TOOLS_BIN, *(Path(folder) for folder in os.get_exec_path() if folder)]
 
 
 def is_program(path: Path) -> bool:

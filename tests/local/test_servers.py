@@ -5,6 +5,7 @@ from botocore.exceptions import ClientError
 from lakehouse.demo.schema import transaction
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres, find_bin_dir
+from lakehouse.local.relocate import relocate
 from tests.support import services
 
 
@@ -23,6 +24,7 @@ def test_postgres_is_utf8_on_loopback_with_statement_statistics(postgres):
         assert cursor.fetchone() == ("UTF8", "127.0.0.1", True)
 
 
+@pytest.mark.slow
 def test_postgres_comes_back_on_its_port_with_its_data():
     with services.required(), Postgres() as server:
         url = server.create_database()
@@ -41,6 +43,7 @@ def test_wrapper_scripts_on_path_are_not_taken_for_postgres(postgres, tmp_path, 
     assert find_bin_dir() == postgres.bin_dir
 
 
+@pytest.mark.slow
 def test_minio_comes_back_on_its_port_with_its_data():
     with services.required(), Minio() as server:
         bucket = server.create_bucket()
@@ -59,3 +62,14 @@ def test_a_missing_program_skips_at_a_desk_and_fails_in_ci(monkeypatch, ci, outc
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="no-such-server") as raised:
         services.program("no-such-server")
     assert raised.type is outcome
+
+
+def test_relocating_rewrites_padded_paths_in_a_copy_and_leaves_the_original(tmp_path):
+    prefix, copy = tmp_path / "old", tmp_path / "a-longer-name"
+    for part in ("bin", "lib", "share"):
+        (prefix / part).mkdir(parents=True)
+    padded, tight = f"{prefix}/share".encode().ljust(400, b"\0"), f"{prefix}/lib\0next".encode()
+    (prefix / "bin/postgres").write_bytes(padded + tight)
+    relocate(prefix, copy, ["postgres"])
+    assert (copy / "bin/postgres").read_bytes() == f"{copy}/share".encode().ljust(400, b"\0") + tight
+    assert (prefix / "bin/postgres").read_bytes() == padded + tight

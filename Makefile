@@ -1,0 +1,53 @@
+# Every target sets up what it needs: Python packages in .venv, missing programs in .tools.
+BIN := .venv/bin
+export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help demo check test lint stack docs bench tools postgres constraints clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+demo: postgres ## Run the whole chain on a made-up fleet and write its report
+	@$(BIN)/lakehouse demo --throw-away
+
+check: lint ## Lint, types and the tests that need no server, in under a minute
+	$(BIN)/pytest -q --quick
+
+test: lint tools ## Every check, on real PostgreSQL, MinIO, dbt and Airflow
+	$(BIN)/sqlfluff lint --processes 2 dbt_project
+	$(BIN)/pytest -q -n 2 --dist loadgroup $(PYTEST_ARGS)
+
+lint: .venv/.with-dev,airflow
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stack: .venv/.with-airflow tools ## Airflow, PostgreSQL and MinIO on loopback, without Docker
+	$(BIN)/python -m lakehouse.local.stack
+
+docs: .venv/.with-core ## Build dbt's lineage site
+	$(BIN)/lakehouse docs
+
+bench: .venv/.with-bench tools ## Run the benchmarks: SIZE=quick or SIZE=full
+	$(BIN)/python -m benchmarks $(SIZE)
+
+tools: postgres ## Install the programs that the tests use
+	@scripts/install-programs.sh tools
+
+postgres: .venv/.with-core
+	@scripts/install-programs.sh postgres
+
+.venv/.with-%: pyproject.toml constraints.txt
+	@scripts/install-python.sh $(filter-out core,$*)
+	@touch $@
+
+constraints: ## Pin the versions that .venv holds in constraints.txt
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+
+# .lakehouse stays: it may hold the only copy of an archive.
+clean: ## Remove .venv, .tools and caches, but no data
+	rm -rf .venv .tools dist .hypothesis .*_cache
+	find . -name __pycache__ -prune -exec rm -rf {} +

@@ -1,0 +1,54 @@
+#!/bin/sh
+# install-programs.sh postgres|tools: install whichever programs are missing, into .tools where possible.
+set -eu
+cd "$(dirname "$0")/.."
+. scripts/common.sh
+PATH="$PWD/.tools/bin:$PATH"
+# Under root, PostgreSQL runs as another user, who must be able to read it.
+umask 022
+
+GET_CONDA="Install micromamba (one file, no root needed: see 'Micromamba Installation' in the Mamba manual,
+or 'brew install micromamba'), or mamba or conda, then run this again."
+
+install_conda() {
+    for conda in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
+        have "$conda" || continue
+        if [ -d .tools/conda-meta ]; then verb=install; else verb=create; fi
+        say "Installing $* from conda-forge into .tools"
+        "$conda" "$verb" --quiet --yes --prefix "$PWD/.tools" --override-channels -c conda-forge "$@" >/dev/null
+        return
+    done
+    return 1
+}
+
+have_postgres() {
+    .venv/bin/python -c 'from lakehouse.local.postgres import find_bin_dir; find_bin_dir()' 2>/dev/null
+}
+
+postgres() {
+    have_postgres && return
+    # conda-forge first: the system's package needs root and starts a server of its own.
+    install_conda postgresql || install_system postgresql "postgresql-server postgresql-contrib" || true
+    have_postgres || fail "No PostgreSQL server (14 or later) is installed, and none could be.
+$GET_CONDA
+Or have root install the system's postgresql package."
+}
+
+tools() {
+    set --
+    have minio || set -- "$@" minio-server
+    # Midnight Commander is called mc too.
+    mc --version 2>/dev/null | grep -q MinIO || set -- "$@" minio-client
+    have docker-compose || set -- "$@" docker-compose
+    have actionlint || set -- "$@" actionlint
+    [ $# = 0 ] || install_conda "$@" || say "warning: could not install $*, so what needs them cannot run.
+$GET_CONDA"
+
+    have chromium || have chromium-browser || have google-chrome || install_system chromium chromium ||
+        say "warning: the report's browser tests cannot run. Have root install the system's chromium package."
+}
+
+case "${1:-}" in
+    postgres | tools) "$1" ;;
+    *) fail "usage: $0 postgres|tools" ;;
+esac
