@@ -1,0 +1,226 @@
+{#-
+The counter rule: activity per fingerprint and hour, from cumulative counters. See docs/counters.md.
+
+samples    a relation with instance_id, captured_at, is_usable, the keys and the counters (BIGINT)
+keys       the columns that name a fingerprint
+counters   the first one counts events
+list_order which of a fingerprint's series the source's top-N list keeps first
+window_engine  an engine whose values are totals over a sliding window, not counters
+
+Returns instance_id, the keys, dt, hour, observed_seconds, is_lower_bound, is_window, and for each counter
+delta_<counter> and window_<counter> (the values themselves, summed over a window engine's samples).
+-#}
+
+{% macro counter_rule(samples, keys, counters, list_order, window_engine=none) %}
+{%- set key_list = keys | join(', ') -%}
+{%- set events = counters[0] -%}
+
+with
+
+-- The heavy steps carry a number in place of the long keys.
+fingerprints as materialized (
+    select *, cast(row_number() over () as integer) as fingerprint
+    from (select distinct instance_id, {{ key_list }} from {{ samples }})
+),
+
+series as not materialized (
+    select fingerprint, captured_at, is_usable, {{ counters | join(', ') }}
+    from {{ samples }}
+    inner join fingerprints using (instance_id, {{ key_list }})
+),
+
+-- One unusable series spoils the sum, so the fingerprint is absent from that batch.
+summed as (
+    select
+        fingerprint,
+        captured_at,
+        cast(count(*) as integer) as members
+        {%- for counter in counters %},
+        cast(sum({{ counter }}) as bigint) as {{ counter }}
+        {%- endfor %}
+    from series
+    group by fingerprint, captured_at
+    having
+        bool_and(is_usable)
+        {%- for counter in counters %}
+        and sum(series.{{ counter }}) <= {{ max_bigint() }}
+        {%- endfor %}
+),
+
+paired as materialized (
+    select
+        *,
+        lag(captured_at) over in_time as opened_at,
+        coalesce(lag(members) over in_time, members) as members_before
+        {%- for counter in counters %},
+        {{ counter }} - lag({{ counter }}) over in_time as rise_{{ counter }}
+        {%- endfor %}
+    from summed
+    window in_time as (partition by fingerprint order by captured_at)
+),
+
+-- Where a series entered or left, compare only as many series as both batches hold.
+uneven_ends as (
+    select
+        fingerprint,
+        captured_at,
+        least(members, members_before) as shared_members,
+        unnest([opened_at, captured_at]) as end_at,
+        unnest([-1, 1]) as direction
+    from paired
+    where members != members_before
+),
+
+shared_series as (
+    select uneven_ends.*, series.* exclude (fingerprint, captured_at)
+    from series
+    inner join uneven_ends
+        on series.fingerprint = uneven_ends.fingerprint and series.captured_at = uneven_ends.end_at
+    qualify
+        row_number() over (
+            partition by uneven_ends.fingerprint, uneven_ends.captured_at, direction
+            order by {{ list_order }}
+        ) <= shared_members
+),
+
+shared_rises as materialized (
+    select
+        fingerprint,
+        captured_at
+        {%- for counter in counters %},
+        cast(sum(direction * {{ counter }}) as bigint) as rise_{{ counter }}
+        {%- endfor %}
+    from shared_series
+    group by fingerprint, captured_at
+),
+
+intervals as not materialized (
+    select
+        fingerprints.instance_id,
+        rises.*,
+        {% for counter in counters %}rise_{{ counter }} < 0{{ ' or ' if not loop.last }}{% endfor %} as fell
+    from (
+        select * from paired where members = members_before
+        union all by name
+        select
+            paired.* exclude (rise_{{ counters | join(', rise_') }}),
+            shared_rises.* exclude (fingerprint, captured_at)
+        from paired
+        inner join shared_rises using (fingerprint, captured_at)
+    ) as rises
+    inner join fingerprints using (fingerprint)
+),
+
+-- A counter that stood at zero cannot fall, so it has no say in whether the instance restarted.
+tallies as materialized (
+    select
+        instance_id,
+        captured_at,
+        opened_at,
+        count(*) filter (where {{ events }} > rise_{{ events }}) as could_fall,
+        count(*) filter (where {{ events }} > rise_{{ events }} and fell) as fallen
+    from intervals
+    group by instance_id, captured_at, opened_at
+),
+
+batches as (
+    select
+        *,
+        lag(captured_at) over (partition by instance_id order by captured_at) as previous_batch_at
+    from (select distinct instance_id, captured_at from tallies)
+),
+
+-- Only the batch before and the same day's batches vote: a day must read the same whichever
+-- earlier days happen to be in the build.
+mass_falls as (
+    select
+        instance_id,
+        captured_at as restarted_by,
+        arg_max(opened_at, (fallen, opened_at)) as restarted_after
+    from tallies
+    inner join batches using (instance_id, captured_at)
+    where opened_at = previous_batch_at or cast(opened_at as date) = cast(captured_at as date)
+    group by instance_id, captured_at
+    having 2 * sum(fallen) > sum(could_fall)
+),
+
+-- Fingerprints that return together after a restart fall together, but that is no second restart.
+restarts as (
+    select *
+    from mass_falls
+    qualify coalesce(lag(restarted_by) over (partition by instance_id order by restarted_by) <= restarted_after, true)
+),
+
+closing_batches as (
+    select
+        batches.instance_id,
+        batches.captured_at,
+        cast(batches.captured_at as date) as dt,
+        cast(hour(batches.captured_at) as integer) as hour,
+        cast(cast(batches.captured_at as date) - 1 as timestamp) as earliest_start,
+        {% if window_engine -%}
+        (batches.instance_id, cast(batches.captured_at as date)) in (
+            select (instance_id, dt) from {{ ref('stg_coverage') }} where engine = '{{ window_engine }}'
+        )
+        {%- else -%} false {%- endif %} as is_window,
+        restarts.restarted_by,
+        restarts.restarted_after
+    from batches
+    asof left join restarts
+        on batches.instance_id = restarts.instance_id and batches.captured_at >= restarts.restarted_by
+    where {{ is_build_day('cast(batches.captured_at as date)') }}
+),
+
+judged as (
+    select
+        *,
+        coalesce(opened_at >= earliest_start, false) as has_start,
+        coalesce(
+            not is_window
+            and restarted_after >= earliest_start
+            and (opened_at is null or opened_at < restarted_by),
+            false
+        ) as is_restart,
+        has_start and not case when is_window then rise_{{ events }} < 0 else fell end as is_known,
+        case
+            when is_restart then greatest(opened_at, restarted_after)
+            when is_known then opened_at
+        end as observed_from
+    from intervals
+    inner join closing_batches using (instance_id, captured_at)
+),
+
+hours as (
+    select
+        fingerprint,
+        dt,
+        hour,
+        is_window,
+        cast(coalesce(sum(epoch_us(captured_at) // 1000000 - epoch_us(observed_from) // 1000000), 0) as bigint)
+            as observed_seconds,
+        bool_or(is_window or is_restart or not is_known or members != members_before) as is_lower_bound
+        {%- for counter in counters %},
+        sum(
+            case
+                when is_restart then {{ counter }}
+                when not is_known then 0
+                {%- if window_engine and not loop.first %}
+                -- The new events' share of the window: its own rise also holds what was overwritten.
+                when is_window
+                    then coalesce(try_cast({{ counter }} * (rise_{{ events }} / nullif({{ events }}, 0)) as bigint), 0)
+                {%- endif %}
+                else rise_{{ counter }}
+            end
+        ) as delta_{{ counter }},
+        sum(case when is_window then {{ counter }} end) as window_{{ counter }}
+        {%- endfor %}
+    from judged
+    -- A first sighting brings a lifetime's total and says nothing about this hour.
+    where has_start or is_restart or is_window
+    group by fingerprint, dt, hour, is_window
+)
+
+select fingerprints.* exclude (fingerprint), hours.* exclude (fingerprint)
+from hours
+inner join fingerprints using (fingerprint)
+{% endmacro %}

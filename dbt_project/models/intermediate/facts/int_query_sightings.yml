@@ -1,0 +1,17 @@
+models:
+  - name: int_query_sightings
+    description: >-
+      One row per instance, query and day on which it was listed. It names the day's text without holding it,
+      so a withdrawn day takes its text out of dim_query.
+    config:
+      meta:
+        grain: [dt, instance_id, query_id]
+    columns:
+      - name: dt
+        description: The UTC day.
+      - name: instance_id
+        description: DBTower's id of the instance. Joins to dim_instance.
+      - name: query_id
+        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+      - name: text_hash
+        description: MD5 of the day's first text in sort order, or NULL if it had none.

@@ -1,0 +1,48 @@
+models:
+  - name: dim_instance
+    description: One row per instance that DBTower has ever listed, as last seen. Deleted instances stay.
+    config:
+      meta:
+        grain: [instance_id]
+    columns:
+      - name: instance_id
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: DBTower's id of the instance.
+      - name: instance_name
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The instance's name in DBTower.
+      - name: engine
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: MYSQL, POSTGRESQL, MSSQL, MONGODB or ORACLE.
+      - name: team_label
+        data_type: varchar
+        description: The owning team, if set.
+      - name: environment
+        data_type: varchar
+        description: The environment label, if set.
+      - name: region
+        data_type: varchar
+        description: The region label, if set.
+      - name: cluster_label
+        data_type: varchar
+        description: The cluster label, if set.
+      - name: registered_at
+        data_type: timestamp
+        constraints: [{type: not_null}]
+        description: When the instance was registered in DBTower (UTC).
+      - name: collection_enabled
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: Whether DBTower collects from it. Backups run either way.
+      - name: is_retired
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: The instance was deleted from DBTower. Its history is kept.
+      - name: previous_names
+        data_type: varchar
+        description: >-
+          Other names this id has had, comma-separated, or NULL. DBTower was reinstalled and reused the id, so
+          facts from before registered_at belong to those instances.

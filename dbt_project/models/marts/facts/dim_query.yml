@@ -1,0 +1,24 @@
+models:
+  - name: dim_query
+    description: One row per instance and query, with its text. The facts carry no text.
+    config:
+      meta:
+        grain: [instance_id, query_id]
+    columns:
+      - name: instance_id
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: DBTower's id of the instance. Joins to dim_instance.
+      - name: query_id
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The engine's fingerprint of the query, as text.
+      - name: query_text
+        data_type: varchar
+        description: >-
+          The text, from the first day that had one. Normalized on MySQL and PostgreSQL; one raw example, with
+          literals, on the other engines.
+      - name: first_seen_dt
+        data_type: date
+        constraints: [{type: not_null}]
+        description: The first UTC day on which the query was in DBTower's top list.

@@ -1,0 +1,17 @@
+select
+    dt,
+    id as run_id,
+    instance_id,
+    started_at,
+    status,
+    backup_type,
+    verify_status,
+    verified_at,
+    -- A clock that stepped back spoils the duration, not the backup.
+    case when duration_ms >= 0 then duration_ms end as duration_ms,
+    remote_location is not null as is_offsite,
+    {{ row_status(
+        'status is not null',
+        is_duplicate='revision < max(revision) over (partition by id, instance_id, started_at)'
+    ) }} as row_status
+from {{ source('archive', 'backup_run') }}

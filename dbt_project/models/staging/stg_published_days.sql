@@ -1,0 +1,2 @@
+select dt
+from {{ source('archive', 'published_days') }}

@@ -1,0 +1,11 @@
+select
+    dt,
+    instance_id,
+    captured_at,
+    query_id,
+    query_text,
+    calls,
+    rows_examined,
+    {{ ms_to_us('total_time_ms') }} as time_us,
+    {{ row_status('query_id is not null and calls >= 0 and rows_examined >= 0 and time_us >= 0') }} as row_status
+from {{ source('archive', 'query_snapshot') }}

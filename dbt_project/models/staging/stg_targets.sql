@@ -1,0 +1,5 @@
+select
+    instance_name,
+    key,
+    value
+from {{ source('archive', 'targets') }}
