@@ -76,7 +76,9 @@ def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
 
 def _project_files(project: Path, parts: Sequence[str]) -> dict[str, bytes]:
     paths = [path for part in parts for path in (project / part, *(project / part).rglob("*"))]
-    return {path.relative_to(project).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+    return {
+        path.relative_to(project).as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()
+    }
 
 
 def _stage_project(dbt: Dbt, copy: Path) -> None:

@@ -1,0 +1,38 @@
+"""UTC days and the clock. Timestamps are naive UTC throughout, as DBTower stores them."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+
+DAY = timedelta(days=1)
+# The longest range that one command takes, and how far back silence is looked for.
+MAX_RANGE_DAYS = 3653
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def yesterday() -> date:
+    """The newest closed day."""
+    return now().date() - DAY
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time())
+
+
+def end_of(day: date) -> datetime:
+    return start_of(day) + DAY
+
+
+def between(first: date, last: date) -> list[date]:
+    """Both ends inclusive."""
+    return [first + DAY * offset for offset in range((last - first).days + 1)]
+
+
+def describe(days: Iterable[date]) -> str:
+    """A few days by name, many by their span."""
+    ordered = sorted(days)
+    if len(ordered) <= 4:
+        return ", ".join(map(str, ordered))
+    return f"{len(ordered)} days from {ordered[0]} to {ordered[-1]}"

@@ -1,0 +1,49 @@
+"""Locks between processes on this host. The kernel frees them when a process dies."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from elt.errors import TransientError
+
+log = logging.getLogger(__name__)
+
+WAIT_SECONDS = 3600
+
+
+def wait_for(acquire: Callable[[], bool], what: str) -> None:
+    """Poll until `acquire` succeeds, and say so if that takes a while."""
+    started, told = time.monotonic(), False
+    while not acquire():
+        waited = time.monotonic() - started
+        if waited > WAIT_SECONDS:
+            raise TransientError(f"Another run has held {what} for over an hour. Check on it, and run again.")
+        if waited > 3 and not told:
+            log.info("Waiting for another run to release %s", what)
+            told = True
+        time.sleep(0.05 if waited < 3 else 0.5)
+
+
+@contextmanager
+def file_lock(path: Path, what: str, slots: int = 1) -> Iterator[None]:
+    """Hold one of `slots` locks."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    locks = [FileLock(f"{path}.{slot}.lock") for slot in range(slots)]
+    wait_for(lambda: any(_try(lock) for lock in locks), what)
+    try:
+        yield
+    finally:
+        for lock in locks:
+            lock.release()
+
+
+def _try(lock: FileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True

@@ -1,0 +1,147 @@
+"""PostgreSQL connections that cannot hang, with errors that name their cause."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+import psycopg2
+from psycopg2 import errorcodes
+
+from elt.errors import LakehouseError, TransientError, UsageError, first_line
+
+CONNECT_TIMEOUT = 5
+# Lets the server's own statement timeout, which has the better message, fire first.
+_GRACE_SECONDS = 2
+# Whatever the server or the role sets, values are printed one way and in full.
+_SESSION = (
+    "set TimeZone = 'UTC'; set DateStyle = 'ISO, YMD'; set IntervalStyle = 'postgres'; "
+    "set extra_float_digits = 3; set jit = off; set max_parallel_workers_per_gather = 0"
+)
+
+
+@dataclass(frozen=True)
+class Dsn:
+    """libpq parameters, and the setting that they came from."""
+
+    setting: str
+    params: Mapping[str, str] = field(repr=False)
+
+    def __str__(self) -> str:
+        host, port = self.params.get("host", "localhost"), self.params.get("port", "5432")
+        return f"{host}:{port}/{self.params.get('dbname', '')}"
+
+    @property
+    def guarded_params(self) -> dict[str, str]:
+        """With a connect timeout, and keep-alives that notice a dead network."""
+        return {
+            "connect_timeout": str(CONNECT_TIMEOUT),
+            "application_name": "dbtower-lakehouse",
+            "keepalives_idle": "10",
+            "keepalives_interval": "5",
+            "keepalives_count": "3",
+            **self.params,
+        }
+
+
+class Session:
+    """One autocommit connection. No statement outlasts the timeout, even if the server goes silent."""
+
+    def __init__(self, dsn: Dsn, label: str, timeout: float, read_only: bool = True) -> None:
+        self.dsn, self.label, self.timeout = dsn, label, timeout
+        params: dict[str, Any] = {**dsn.guarded_params, "client_encoding": "UTF8"}
+        try:
+            self._connection = psycopg2.connect(**params)
+        except psycopg2.Error as error:
+            raise self._connect_failure(error) from error
+        self._connection.autocommit = True
+        self._deadline: float | None = None
+        self._expired = False
+        self._closed = threading.Event()
+        self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
+        threading.Thread(target=self._watch, daemon=True).start()
+        try:
+            self.execute(
+                f"{_SESSION}; set statement_timeout = %s; set default_transaction_read_only = %s",
+                (int(timeout * 1000), read_only),
+            )
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._connection.close()
+        self._socket.close()
+
+    def execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        with self._statement() as cursor:
+            cursor.execute(sql, params)
+            return cursor.fetchall() if cursor.description else []
+
+    def copy(self, sql: str, file: BinaryIO) -> None:
+        """Run a `COPY` to or from a file."""
+        with self._statement() as cursor:
+            cursor.copy_expert(sql, file)
+
+    def bind(self, sql: str, params: Sequence[object]) -> str:
+        """The statement with its parameters quoted in, for `COPY`, which takes none."""
+        return self._connection.cursor().mogrify(sql, params).decode()
+
+    @contextmanager
+    def _statement(self) -> Iterator[psycopg2.extensions.cursor]:
+        self._deadline = time.monotonic() + self.timeout + _GRACE_SECONDS
+        try:
+            with self._connection.cursor() as cursor:
+                yield cursor
+        except psycopg2.Error as error:
+            raise self._statement_failure(error) from error
+        finally:
+            self._deadline = None
+
+    def _watch(self) -> None:
+        """A server's statement timeout is no help when the server itself has frozen."""
+        while not self._closed.wait(0.25):
+            deadline = self._deadline
+            if deadline is not None and time.monotonic() > deadline:
+                self._expired = True
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+                return
+
+    def _connect_failure(self, error: psycopg2.Error) -> LakehouseError:
+        text, where = str(error), f"The {self.label} at {self.dsn}"
+        cause = first_line(error).rpartition("failed: ")[2].removeprefix("FATAL:").strip()
+        if "authentication failed" in text or "no password supplied" in text:
+            user = self.dsn.params.get("user", "")
+            return UsageError(f"{where} rejected the password of '{user}'. Correct it in {self.dsn.setting}.")
+        if any(sign in text for sign in ("does not exist", "pg_hba.conf", "permission denied", "invalid ")):
+            return UsageError(f"{where} refused the connection: {cause}. Check {self.dsn.setting}.")
+        return TransientError(
+            f"{where} cannot be reached: {cause}. Check that it is running, and {self.dsn.setting}."
+        )
+
+    def _statement_failure(self, error: psycopg2.Error) -> LakehouseError:
+        where = f"The {self.label} at {self.dsn}"
+        if self._expired or error.pgcode == errorcodes.QUERY_CANCELED:
+            return TransientError(
+                f"{where} timed out: no answer within {self.timeout:g} s. "
+                "Check its health, or raise LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS."
+            )
+        if error.pgcode == errorcodes.INSUFFICIENT_PRIVILEGE:
+            return UsageError(
+                f"{where} says: {first_line(error)}. A grant is missing: `lakehouse doctor` prints the SQL."
+            )
+        if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError) or not error.pgcode:
+            return TransientError(f"{where} broke off: {first_line(error)}. Run again once it is back.")
+        return LakehouseError(f"{where} says: {first_line(error)}")

@@ -1,0 +1,71 @@
+"""The `lakehouse` command: gathers the commands, and turns errors into exit statuses."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from elt.errors import UsageError
+from lakehouse import commands
+from lakehouse.failures import classify
+from lakehouse.terminal import start_logging, tell
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
+
+
+@app.callback()
+def _root(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks and more logs.")] = False,
+) -> None:
+    """Archive DBTower's observations before they expire, and turn them into answers.
+
+    Settings come from the environment, or from .env in the working directory. Only LAKEHOUSE_SOURCE_URL
+    is needed. Exit status: 0 done, 1 failed, 2 a day refused or a mismatch, 64 bad usage or settings.
+
+    Example: lakehouse run
+    """
+    start_logging(debug)
+
+
+def invoke(args: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    debug = "--debug" in args
+    # --debug is taken before or after the command's name.
+    args = ["--debug"] * debug + [arg for arg in args if arg != "--debug"]
+    try:
+        status = app(args or ["--help"], prog_name="lakehouse", standalone_mode=False)
+    except typer.TyperException as error:
+        tell(f"error: {error.format_message()} See `lakehouse --help`.")
+        return UsageError.exit_code
+    except Exception as error:
+        failure = classify(error)
+        if debug:
+            tell(traceback.format_exc())
+        tell(f"error: {failure}")
+        return failure.exit_code
+    return status if isinstance(status, int) else 0
+
+
+def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" or sys.stdout.encoding.lower() != "utf-8":
+        # DuckDB and dbt take paths and text as UTF-8, whatever the locale.
+        utf8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
+        if not utf8.items() <= os.environ.items():
+            os.execve(sys.executable, sys.orig_argv, os.environ | utf8)
+    # As Ctrl-C does, so that locks are released and throw-away servers stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = invoke(sys.argv[1:])
+    if status and any(thread.name == "lake" for thread in threading.enumerate()):
+        # A thread stuck on a frozen catalog would hang the interpreter's shutdown.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -1,0 +1,39 @@
+"""Reads `.env` however an editor saved it."""
+
+import codecs
+import io
+import re
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from elt.errors import UsageError
+
+_ONLY_A_COMMENT = re.compile(r"[^=]*=[ \t]+#")
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 with or without a BOM, or UTF-16 as Windows saves it, with any line ending."""
+    content = path.read_bytes()
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    """Values are literal: `$` expands nothing, since passwords hold it."""
+    if not path.is_file():
+        return {}
+    values: dict[str, str] = {}
+    for binding in parse_stream(io.StringIO(read_text(path))):
+        text = binding.original.string
+        if binding.error or (binding.key and binding.value is None):
+            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            # The line itself may hold a password.
+            raise UsageError(f"Line {line} of {path} is not NAME=value. Check its quotes and its '='.")
+        if binding.key:
+            values[binding.key] = "" if _ONLY_A_COMMENT.match(text) else binding.value or ""
+    return values

@@ -1,0 +1,75 @@
+"""The one lock that transform, publish and maintenance share, and the only way to write to the lake."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from elt.locks import file_lock, wait_for
+from elt.postgres import Session
+from publish.lake import Lake, connect
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+T = TypeVar("T")
+
+_ADVISORY_KEY = int.from_bytes(b"dbtwlake")
+# The lock's session runs only trivial statements, so a longer silence means a frozen catalog.
+_PING_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Proof that the lock is held."""
+
+    lake: Lake
+    session: Session | None
+
+    def check(self) -> None:
+        """Raise if the lock is gone, as it is when the catalog restarts. Call it before a commit."""
+        if self.session:
+            with _checking:
+                self.session.execute("select 1")
+
+    def write(self, work: Callable[["DuckDBPyConnection"], T]) -> T:
+        """Run `work` on a writable connection.
+
+        DuckDB cannot be interrupted while it waits on a frozen catalog, so it works in a thread that
+        is abandoned when the catalog stops answering.
+        """
+        result: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                with connect(self.lake, read_only=False) as con:
+                    value = work(con)
+            except BaseException as error:
+                result.set_exception(error)
+            else:
+                result.set_result(value)
+
+        threading.Thread(target=run, name="lake", daemon=True).start()
+        while not wait([result], timeout=1).done:
+            self.check()
+        return result.result()
+
+
+_checking = threading.Lock()
+
+
+@contextmanager
+def locked(lake: Lake) -> Iterator[Writer]:
+    # The file lock is taken in both modes: it also guards this host's warehouse file.
+    with file_lock(lake.workdir / "locks" / "lake", "the lake"):
+        if isinstance(lake.catalog, Path):
+            yield Writer(lake, None)
+            return
+        with Session(lake.catalog, "catalog", min(lake.timeout, _PING_SECONDS)) as session:
+            session.execute("set idle_session_timeout = 0")
+            take = "select pg_try_advisory_lock(%s)"
+            wait_for(lambda: bool(session.execute(take, (_ADVISORY_KEY,))[0][0]), "the lake")
+            yield Writer(lake, session)
