@@ -1,0 +1,1 @@
+"""Metabase: its read-only way into the lake, and the dashboards."""
