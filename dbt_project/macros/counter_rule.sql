@@ -1,10 +1,10 @@
 {#-
 The counter rule: activity per fingerprint and hour, from cumulative counters. See docs/counters.md.
 
-samples    a relation with instance_id, captured_at, is_usable, the keys and the counters (BIGINT)
-keys       the columns that name a fingerprint
-counters   the first one counts events
-list_order which of a fingerprint's series the source's top-N list keeps first
+samples        a relation with instance_id, captured_at, is_usable, the keys and the counters (BIGINT)
+keys           the columns that name a fingerprint
+counters       the first one counts events
+list_order     which of a fingerprint's series the source's top-N list keeps first
 window_engine  an engine whose values are totals over a sliding window, not counters
 
 Returns instance_id, the keys, dt, hour, observed_seconds, is_lower_bound, is_window, and for each counter
@@ -13,49 +13,75 @@ delta_<counter> and window_<counter> (the values themselves, summed over a windo
 
 {% macro counter_rule(samples, keys, counters, list_order, window_engine=none) %}
 {%- set key_list = keys | join(', ') -%}
+{%- set counter_list = counters | join(', ') -%}
+{%- set rise_list = 'rise_' ~ counters | join(', rise_') -%}
 {%- set events = counters[0] -%}
 
 with
 
--- The heavy steps carry a number in place of the long keys.
+-- The heavy steps carry a number in place of the long keys. Summing series costs as much as the sort,
+-- so it is spared the fingerprints that never have two rows in one minute, which are nearly all.
 fingerprints as materialized (
-    select *, cast(row_number() over () as integer) as fingerprint
-    from (select distinct instance_id, {{ key_list }} from {{ samples }})
+    select
+        instance_id,
+        {{ key_list }},
+        cast(row_number() over () as integer) as fingerprint,
+        bool_and(rows_in_hour = bit_count(minutes_in_hour)) as is_one_series
+    from (
+        select
+            instance_id,
+            {{ key_list }},
+            count(*) as rows_in_hour,
+            bit_or(cast(1 as bigint) << minute(captured_at)) as minutes_in_hour
+        from {{ samples }}
+        group by instance_id, {{ key_list }}, date_trunc('hour', captured_at)
+    )
+    group by instance_id, {{ key_list }}
 ),
 
-series as not materialized (
-    select fingerprint, captured_at, is_usable, {{ counters | join(', ') }}
+lone_intervals as (
+    select
+        fingerprint,
+        instance_id,
+        captured_at,
+        {{ counter_list }},
+        {{ since_previous_sample(counters) }},
+        false as is_uneven
     from {{ samples }}
     inner join fingerprints using (instance_id, {{ key_list }})
+    where is_one_series and is_usable
+    window in_time as (partition by fingerprint order by captured_at)
+),
+
+shared_series as materialized (
+    select fingerprint, instance_id, captured_at, is_usable, {{ counter_list }}
+    from {{ samples }}
+    inner join fingerprints using (instance_id, {{ key_list }})
+    where not is_one_series
 ),
 
 -- One unusable series spoils the sum, so the fingerprint is absent from that batch.
-summed as (
+shared_sums as (
     select
         fingerprint,
+        instance_id,
         captured_at,
         cast(count(*) as integer) as members
         {%- for counter in counters %},
-        cast(sum({{ counter }}) as bigint) as {{ counter }}
+        try_cast(sum({{ counter }}) as bigint) as {{ counter }}
         {%- endfor %}
-    from series
-    group by fingerprint, captured_at
+    from shared_series
+    group by fingerprint, instance_id, captured_at
     having
         bool_and(is_usable)
         {%- for counter in counters %}
-        and sum(series.{{ counter }}) <= {{ max_bigint() }}
+        and sum({{ counter }}) <= {{ max_bigint() }}
         {%- endfor %}
 ),
 
-paired as materialized (
-    select
-        *,
-        lag(captured_at) over in_time as opened_at,
-        coalesce(lag(members) over in_time, members) as members_before
-        {%- for counter in counters %},
-        {{ counter }} - lag({{ counter }}) over in_time as rise_{{ counter }}
-        {%- endfor %}
-    from summed
+shared_pairs as materialized (
+    select *, {{ since_previous_sample(counters) }}, lag(members) over in_time as members_before
+    from shared_sums
     window in_time as (partition by fingerprint order by captured_at)
 ),
 
@@ -64,51 +90,54 @@ uneven_ends as (
     select
         fingerprint,
         captured_at,
-        least(members, members_before) as shared_members,
+        least(members, members_before) as members_in_both,
         unnest([opened_at, captured_at]) as end_at,
         unnest([-1, 1]) as direction
-    from paired
+    from shared_pairs
     where members != members_before
 ),
 
-shared_series as (
-    select uneven_ends.*, series.* exclude (fingerprint, captured_at)
-    from series
+series_in_both as (
+    select uneven_ends.*, {{ counter_list }}
+    from shared_series as series
     inner join uneven_ends
         on series.fingerprint = uneven_ends.fingerprint and series.captured_at = uneven_ends.end_at
     qualify
         row_number() over (
             partition by uneven_ends.fingerprint, uneven_ends.captured_at, direction
             order by {{ list_order }}
-        ) <= shared_members
+        ) <= members_in_both
 ),
 
-shared_rises as materialized (
+uneven as (
     select
         fingerprint,
         captured_at
         {%- for counter in counters %},
         cast(sum(direction * {{ counter }}) as bigint) as rise_{{ counter }}
         {%- endfor %}
-    from shared_series
+    from series_in_both
     group by fingerprint, captured_at
 ),
 
-intervals as not materialized (
+shared_intervals as (
     select
-        fingerprints.instance_id,
-        rises.*,
-        {% for counter in counters %}rise_{{ counter }} < 0{{ ' or ' if not loop.last }}{% endfor %} as fell
-    from (
-        select * from paired where members = members_before
-        union all by name
-        select
-            paired.* exclude (rise_{{ counters | join(', rise_') }}),
-            shared_rises.* exclude (fingerprint, captured_at)
-        from paired
-        inner join shared_rises using (fingerprint, captured_at)
-    ) as rises
-    inner join fingerprints using (fingerprint)
+        fingerprint,
+        instance_id,
+        captured_at,
+        {{ counter_list }},
+        opened_at,
+        {%- for counter in counters %}
+        coalesce(uneven.rise_{{ counter }}, shared_pairs.rise_{{ counter }}) as rise_{{ counter }},
+        {%- endfor %}
+        uneven.fingerprint is not null as is_uneven
+    from shared_pairs
+    left join uneven using (fingerprint, captured_at)
+),
+
+intervals as materialized (
+    select *, least({{ rise_list }}) < 0 as fell
+    from (select * from lone_intervals union all select * from shared_intervals)
 ),
 
 -- A counter that stood at zero cannot fall, so it has no say in whether the instance restarted.
@@ -182,6 +211,8 @@ judged as (
             false
         ) as is_restart,
         has_start and not case when is_window then rise_{{ events }} < 0 else fell end as is_known,
+        -- Counters that read exactly as before were spared by the reset.
+        is_restart and not (is_known and greatest({{ rise_list }}) = 0) as counts_in_full,
         case
             when is_restart then greatest(opened_at, restarted_after)
             when is_known then opened_at
@@ -198,11 +229,11 @@ hours as (
         is_window,
         cast(coalesce(sum(epoch_us(captured_at) // 1000000 - epoch_us(observed_from) // 1000000), 0) as bigint)
             as observed_seconds,
-        bool_or(is_window or is_restart or not is_known or members != members_before) as is_lower_bound
+        bool_or(is_window or is_restart or not is_known or is_uneven) as is_lower_bound
         {%- for counter in counters %},
         sum(
             case
-                when is_restart then {{ counter }}
+                when counts_in_full then {{ counter }}
                 when not is_known then 0
                 {%- if window_engine and not loop.first %}
                 -- The new events' share of the window: its own rise also holds what was overwritten.
@@ -220,7 +251,15 @@ hours as (
     group by fingerprint, dt, hour, is_window
 )
 
-select fingerprints.* exclude (fingerprint), hours.* exclude (fingerprint)
+select instance_id, {{ key_list }}, hours.* exclude (fingerprint)
 from hours
 inner join fingerprints using (fingerprint)
 {% endmacro %}
+
+
+{% macro since_previous_sample(counters) -%}
+    lag(captured_at) over in_time as opened_at
+    {%- for counter in counters %},
+    {{ counter }} - lag({{ counter }}) over in_time as rise_{{ counter }}
+    {%- endfor %}
+{%- endmacro %}

@@ -7,5 +7,5 @@
 {#- Whole microseconds add up exactly and in any order, which floats do not.
     NULL for a time that cannot be: negative, NaN, infinite, or 1e15 ms (31,000 years) and more. -#}
 {% macro ms_to_us(column) -%}
-    case when {{ column }} >= 0 and {{ column }} < 1e15 then cast({{ column }} * 1000 as bigint) end
+    case when {{ column }} >= 0 and {{ column }} < 1e15 then try_cast({{ column }} * 1000 as bigint) end
 {%- endmacro %}

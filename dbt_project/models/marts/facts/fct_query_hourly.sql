@@ -12,7 +12,7 @@ samples as not materialized (
         rows_examined,
         row_status = 'used' as is_usable
     from {{ ref('stg_query_snapshot') }}
-    where row_status != 'duplicate'
+    where not is_duplicate
 ),
 
 activity as (

@@ -8,10 +8,9 @@ coverage as (
     select * from {{ ref('stg_coverage') }}
 ),
 
-snapshots as (
+snapshots as not materialized (
     select
         waits.*,
-        coverage.engine,
         waits.row_status = 'used' as is_usable,
         coalesce(coverage.engine in ('POSTGRESQL', 'MONGODB'), false) as is_gauge
     from {{ ref('stg_wait_event_snapshot') }} as waits
@@ -20,7 +19,7 @@ snapshots as (
             waits.instance_id = coverage.instance_id
             and waits.dt = coverage.dt
             and coverage.table_name = 'wait_event_snapshot'
-    where waits.row_status != 'duplicate'
+    where not waits.is_duplicate
 ),
 
 counter_samples as not materialized (
@@ -68,13 +67,12 @@ events as (
 batches as (
     select
         instance_id,
-        engine,
         dt,
         epoch(captured_at - lag(captured_at) over (partition by instance_id, dt order by captured_at))
             as gap_seconds
     from snapshots
-    where is_usable
-    group by instance_id, engine, dt, captured_at
+    where is_usable and {{ is_build_day('dt') }}
+    group by instance_id, dt, captured_at
 ),
 
 -- The collector's pace is a setting of DBTower's. The fleet's short gaps show it; the long ones are silence.
@@ -99,7 +97,7 @@ ticks as (
         on
             batches.instance_id = coverage.instance_id
             and batches.dt = coverage.dt
-            and batches.engine = 'POSTGRESQL'
+            and coverage.engine = 'POSTGRESQL'
             and coverage.table_name = 'query_snapshot'
     group by batches.instance_id, batches.dt, paces.tick_seconds
 )

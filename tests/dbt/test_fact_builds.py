@@ -1,0 +1,192 @@
+"""The facts of an unruly fleet: the same however the days are cut, and whole whatever the values."""
+
+import math
+import random
+import shutil
+from collections import Counter
+from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from elt.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
+from elt.errors import BuildError
+from elt.specs import DATED
+from tests.dbt.facts_warehouse import Rows, Warehouse
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fact_builds")]
+
+START = datetime(2026, 1, 29)
+DAYS = [START.date() + timedelta(n) for n in range(6)]
+ENGINES = dict(enumerate(["MYSQL", "POSTGRESQL", "MSSQL", "ORACLE", "MONGODB"] * 4, start=1))
+EXTREME = 99
+BIGINT = 2**63 - 1
+TEXT = "select '한글 \\ \"\n' -- 😀"
+UNIT_TESTS = PACKAGED_PROJECT / "unit_tests/facts"
+PUBLIC_FACTS = sorted(path.stem for path in (PACKAGED_PROJECT / "models/marts/facts").glob("*.sql"))
+
+
+def add_counters(rows: Rows, rng: random.Random, instance: int) -> None:
+    """Few batches and short lists, so that restarts, absences and midnight meet in every way."""
+    counters = dict.fromkeys([("a", 0), ("a", 1), ("b", 0), ("c", 0), ("d", 0)], 1000)
+    for hour in range(0, 24 * len(DAYS), 6):
+        at = {"instance_id": instance, "captured_at": START + timedelta(hours=hour)}
+        restarts = rng.random() < 0.2
+        for key in counters:
+            counters[key] = rng.randrange(50) + (0 if restarts or rng.random() < 0.1 else counters[key])
+        for (name, _), count in rng.sample(sorted(counters.items()), rng.randrange(6)):
+            row = {**at, "revision": int(rng.random() < 0.03)}
+            ms = math.nan if rng.random() < 0.03 else count * 0.37
+            text = TEXT if name == "a" else f"{name} = {hour}"
+            counts = {"calls": count, "total_time_ms": ms, "rows_examined": count}
+            rows.add("query_snapshot", **row, **counts, query_id=name, query_text=text)
+            rows.add("wait_event_snapshot", **row, event_name=name, wait_count=count, total_ms=ms)
+            rows.add("index_usage_snapshot", **row, table_name="t", index_name=name, scan_count=count)
+            rows.add("size_snapshot", **row, object_name=name, data_bytes=count, index_bytes=1)
+
+
+def add_events(rows: Rows, rng: random.Random, instance: int) -> None:
+    for hour in rng.sample(range(24 * len(DAYS)), 8):
+        at = START + timedelta(hours=hour)
+        row = {"instance_id": instance, "captured_at": at, "sampled_at": at, "started_at": at}
+        rows.add("health_sample", **row, up=rng.random() < 0.8, ping_millis=rng.randrange(9))
+        rows.add("plan_snapshot", **row, query_id="a", plan_hash=rng.choice("AB"))
+        rows.add("config_snapshot", **row, change_count=1, baseline=False)
+        rows.add("config_param_change", **row, param_name="work_mem", change_kind="CHANGED")
+        rows.add("backup_run", **row, status=rng.choice(["SUCCESS", "FAILED"]))
+
+
+def add_extremes(rows: Rows) -> None:
+    floats = {"largest": 9.99e14, "huge": 1e308, "inf": math.inf, "nan": math.nan, "negative": -1e308}
+    for hour, count in enumerate([0, BIGINT, 0, BIGINT, -BIGINT - 1]):
+        at = START + timedelta(hours=hour)
+        row = {"instance_id": EXTREME, "captured_at": at, "sampled_at": at}
+        for name, value in [*floats.items(), ("twice", 1.0), ("twice", 1.0)]:
+            ms = value if count else 0.0
+            rows.add(
+                "query_snapshot", **row, query_id=name, calls=count, total_time_ms=ms, rows_examined=count
+            )
+            rows.add("wait_event_snapshot", **row, event_name=name, wait_count=count, total_ms=ms)
+            rows.add("index_usage_snapshot", **row, table_name="t", index_name=name, scan_count=count)
+            rows.add("size_snapshot", **row, object_name=name, data_bytes=count, index_bytes=count)
+            rows.add("health_sample", **row, up=True, ping_millis=count)
+
+
+def add_registry(rows: Rows) -> None:
+    row = {"type": "MYSQL", "created_at": START}
+    rows.add("database_instance", **row, id=1, name="before-reinstall")
+    rows.add("database_instance", **row, id=1, name="orders", revision=1)
+    rows.add("database_instance", **row, id=1, name="orders", revision=2, team_label="shop")
+    rows.add("database_instance", **row, id=2, name="gone")
+    rows.add("database_instance", **row, id=2, name="gone", revision=1, is_deleted=True)
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
+    rows, rng = Rows({**ENGINES, EXTREME: "MYSQL"}), random.Random(11)
+    for instance in ENGINES:
+        add_counters(rows, rng, instance)
+        add_events(rows, rng, instance)
+    add_extremes(rows)
+    add_registry(rows)
+    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("facts")), rows)
+    warehouse.build(DAYS, DAYS)
+    return warehouse
+
+
+@pytest.fixture
+def copy(warehouse: Warehouse, tmp_path: Path) -> Warehouse:
+    """A warehouse to spoil, which starts with the first one's parse cache."""
+    shutil.copytree(warehouse.dbt.workdir, tmp_path, dirs_exist_ok=True)
+    return Warehouse(Dbt(tmp_path), warehouse.rows)
+
+
+def facts(warehouse: Warehouse) -> dict[str, Counter[tuple[Any, ...]]]:
+    with warehouse.connect() as con:
+        return {name: Counter(con.table(name).fetchall()) for name in PUBLIC_FACTS}
+
+
+def test_days_built_in_any_order_and_chunks_equal_one_build(warehouse: Warehouse, copy: Warehouse) -> None:
+    copy.dbt.warehouse.unlink()
+    # No chunk holds both days before one of its days, as the single build does.
+    for chunk in ([5, 2], [0, 3], [4, 1]):
+        copy.build([DAYS[n] for n in chunk], DAYS)
+
+    expected = facts(warehouse)
+    assert all(expected.values())
+    assert facts(copy) == expected
+
+
+def test_a_withdrawn_day_leaves_no_trace(warehouse: Warehouse, copy: Warehouse) -> None:
+    copy.build(DAYS[:2], admitted=DAYS[1:])
+    withdrawn = facts(copy)
+
+    copy.dbt.warehouse.unlink()
+    copy.build(DAYS[1:], admitted=DAYS[1:])
+    assert withdrawn == facts(copy) != facts(warehouse)
+
+
+def test_every_archived_row_is_counted_once(warehouse: Warehouse) -> None:
+    audit = warehouse.query(
+        "select table_name, dt, archived_rows, duplicate_rows, rejected_rows from fct_row_audit_daily"
+    )
+    parts = {key: rows for key, rows in warehouse.rows.parts.items() if key[1]}
+
+    assert {row[0] for row in audit} == {spec.name for spec in DATED}
+    assert {row[:2]: row[2:4] for row in audit} == {
+        key: (len(rows), sum(row["revision"] > 0 for row in rows)) for key, rows in parts.items()
+    }
+    assert {row[1]: row[4] for row in audit if row[0] == "query_snapshot"} == {
+        day: sum(
+            row["revision"] == 0 and not (row["calls"] >= 0 and 0 <= row["total_time_ms"] < 1e15)
+            for row in parts["query_snapshot", day]
+        )
+        for day in DAYS
+    }
+
+
+def test_sums_too_large_for_their_column_stop_at_its_limit_and_say_so(warehouse: Warehouse) -> None:
+    def largest(table: str, columns: str) -> list[tuple[Any, ...]]:
+        return warehouse.query(
+            f"from (select {columns} from {table} where instance_id = {EXTREME}) order by 1"
+        )[-1:]
+
+    capped = [(BIGINT, Decimal("999999999999999.999"), True)]
+    assert largest("fct_query_daily", "delta_calls, delta_total_time_ms, is_lower_bound") == capped
+    assert largest("fct_wait_event_daily", "delta_count, delta_ms, is_lower_bound") == capped
+    assert largest("fct_index_daily", "delta_scans, is_lower_bound") == [(BIGINT, True)]
+    assert largest("fct_instance_size_daily", "total_bytes, is_lower_bound") == [(BIGINT, True)]
+
+
+def test_a_text_is_stored_once_and_exactly(warehouse: Warehouse) -> None:
+    assert warehouse.query("select distinct query_text from dim_query where query_id = 'a'") == [(TEXT,)]
+    assert warehouse.query("select query_text from int_query_texts").count((TEXT,)) == 1
+
+
+def test_an_instance_is_its_latest_version_and_remembers_a_reused_id(warehouse: Warehouse) -> None:
+    assert warehouse.query(
+        "select instance_name, team_label, collection_enabled, is_retired, previous_names"
+        " from dim_instance order by instance_id"
+    ) == [("orders", "shop", True, False, "before-reinstall"), ("gone", None, True, True, None)]
+
+
+def test_the_data_tests_catch_spoiled_facts_on_build_days_only(copy: Warehouse) -> None:
+    with copy.connect() as con:
+        con.execute("insert into fct_query_hourly from fct_query_hourly where dt = ? limit 1", [DAYS[1]])
+        con.execute("update fct_row_audit_daily set used_rows = 0 where dt = ?", [DAYS[1]])
+    for test in (PACKAGED_PROJECT / "tests/facts").glob("*.sql"):
+        with pytest.raises(BuildError, match=f"{test.stem}: Got"):
+            run_dbt(copy.dbt, ["test", "--select", test.stem])
+
+    with copy.connect() as con:
+        con.execute("delete from archive.build_days where dt = ?", [DAYS[1]])
+    run_dbt(copy.dbt, ["test", "--select", "path:tests/facts"])
+
+
+def test_the_dbt_unit_tests_of_the_facts_pass(copy: Warehouse) -> None:
+    result = run_dbt(Dbt(copy.dbt.workdir, unit_tests=True), ["test", "--select", "path:unit_tests/facts"])
+
+    written = sum(path.read_text("utf-8").count("\n    model: ") for path in UNIT_TESTS.glob("*.yml"))
+    assert Counter(str(test.status) for test in result.results) == {"pass": written}

@@ -1,0 +1,85 @@
+"""The shape of the whole dbt project, as dbt itself parses it."""
+
+from typing import Any
+
+import duckdb
+import pytest
+
+from elt import inputs
+from elt.dbt_runner import Dbt, run_dbt
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project_layers")]
+
+# Each topic may read what comes before it. Within one, a mart may be built on another.
+LAYERS = [("staging",), ("intermediate", "facts"), ("marts", "facts"), ("intermediate",), ("marts",)]
+# These change with no day being rebuilt, so a model that keeps old days would go stale.
+UNDATED_SOURCES = {"database_instance", "backup_policy_entity", "targets", "published_days"}
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory: pytest.TempPathFactory) -> Any:
+    return run_dbt(Dbt(tmp_path_factory.mktemp("layers")), ["parse"])
+
+
+@pytest.fixture(scope="module")
+def models(manifest: Any) -> dict[str, Any]:
+    return {key: node for key, node in manifest.nodes.items() if node.resource_type == "model"}
+
+
+def layer(model: Any) -> int:
+    folders = tuple(model.fqn[1:])
+    return next(n for n, prefix in enumerate(LAYERS) if folders[: len(prefix)] == prefix)
+
+
+def test_only_staging_reads_a_source(manifest: Any) -> None:
+    readers = [node for node in manifest.nodes.values() if node.sources or "archive." in node.raw_code]
+
+    assert readers
+    assert [node.name for node in readers if node.fqn[1] != "staging"] == []
+
+
+def test_no_layer_reads_a_later_one(models: dict[str, Any]) -> None:
+    assert [
+        (model.name, models[parent].name)
+        for model in models.values()
+        for parent in model.depends_on.nodes
+        if parent in models and layer(models[parent]) > layer(model)
+    ] == []
+
+
+def test_incremental_models_depend_on_dated_inputs_alone(manifest: Any, models: dict[str, Any]) -> None:
+    def sources(key: str) -> set[str]:
+        if key in manifest.sources:
+            return {manifest.sources[key].name}
+        return set().union(*map(sources, models[key].depends_on.nodes))
+
+    incremental = [key for key, model in models.items() if model.config.materialized == "incremental"]
+    assert incremental
+    assert [key for key in incremental if sources(key) & UNDATED_SOURCES] == []
+
+
+def test_marts_and_nothing_else_are_public(models: dict[str, Any]) -> None:
+    assert {key for key, model in models.items() if model.access == "public"} == {
+        key for key, model in models.items() if model.fqn[1] == "marts"
+    }
+
+
+def test_every_public_model_has_a_contract_and_descriptions(models: dict[str, Any]) -> None:
+    for model in models.values():
+        if model.access == "public":
+            assert model.contract.enforced, model.name
+            assert model.description, model.name
+            assert model.columns, model.name
+            assert [name for name, column in model.columns.items() if not column.description] == [], (
+                model.name
+            )
+
+
+def test_sources_are_the_tables_and_columns_of_the_specs(manifest: Any) -> None:
+    with duckdb.connect() as con:
+        inputs.create_empty(con)
+        tables = con.sql("select name, column_names from (show all tables)").fetchall()
+
+    assert {source.name: set(source.columns) for source in manifest.sources.values()} == {
+        name: set(columns) for name, columns in tables
+    }
