@@ -1,9 +1,13 @@
 """Locks between processes on this host. The kernel frees them when a process dies."""
 
+import fcntl
 import logging
+import os
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -47,3 +51,27 @@ def _try(lock: FileLock) -> bool:
     except Timeout:
         return False
     return True
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder, locked while in use, so that those of killed runs can be told and swept."""
+    parent.mkdir(parents=True, exist_ok=True)
+    for other in parent.iterdir():
+        with suppress(OSError):
+            # A young one may be about to be locked.
+            if time.time() - other.stat().st_mtime > 60:
+                with _claimed(other):
+                    shutil.rmtree(other)
+    with tempfile.TemporaryDirectory(dir=parent) as name, _claimed(Path(name)):
+        yield Path(name)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,150 @@
+"""Brings one table and day of the archive level with the source."""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from enum import StrEnum
+from pathlib import Path
+
+from elt import aside, parquet, spool
+from elt.archive import ArchivedDay, new_file
+from elt.layout import Partition
+from elt.manifest import Digest
+from elt.source import TableReader, instance_ids
+from elt.union import Union, scratch_database
+
+# The source's rows as a parquet file, and their digest.
+Fresh = tuple[Path, Digest]
+
+
+class Event(StrEnum):
+    VANISHED = "vanished"
+    REUSED = "reused"
+    REPAIRED = "repaired"
+    DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class Notice:
+    event: Event
+    day: date | None
+    text: str
+
+
+@dataclass
+class DaySync:
+    archived: ArchivedDay
+    reader: TableReader
+    drifted: bool
+    # Retention explains the going of rows older than this.
+    cutoff: datetime
+    notices: list[Notice]
+    prefetched: Fresh | None = None
+    added: int = field(default=0, init=False)
+
+    def run(self) -> None:
+        in_source = set(self.reader.partitions(self.archived.day))
+        known = (*self.archived.entries, *self.archived.damaged)
+        partitions = in_source | {partition.twin(aside=False) for partition in known}
+        # The source sends the next partition while the last one is compressed and stored.
+        with ThreadPoolExecutor(1) as worker:
+            storing: Future[None] | None = None
+            for partition in sorted(partitions, key=lambda partition: partition.instance_id or 0):
+                if store := self._read(partition, partition in in_source):
+                    if storing:
+                        storing.result()
+                    storing = worker.submit(store)
+            if storing:
+                storing.result()
+        for partition, entry in list(self.archived.entries.items()):
+            if entry.stranded:
+                promote = not self.drifted and partition.spec.dated
+                self.added += aside.settle(self.archived, partition, promote)
+        for partition, problem in self.archived.damaged.items():
+            self._notice(Event.DAMAGED, f"{partition.key} {problem}, and the source cannot restore it")
+
+    def _read(self, partition: Partition, in_source: bool) -> Callable[[], None] | None:
+        """Do all that needs the source, and return the rest of the work, if there is any."""
+        self._restore_spare(partition)
+        if self.drifted or (partition in self.archived.damaged and not self._repairable(partition, in_source)):
+            partition = partition.twin(aside=True)
+            if not in_source or (partition in self.archived.damaged and not self._repairable(partition, True)):
+                return None
+        entry, damaged = self.archived.entries.get(partition), partition in self.archived.damaged
+        if entry is None and not in_source:
+            return None
+        if entry and not damaged and entry.seen == (self.reader.digest(partition) if in_source else Digest()):
+            return None
+        convert = self._extract(partition)
+        if damaged and not self._repairable(partition, in_source):
+            return None  # a purge overtook the read
+        watched = entry and partition.spec.dated and not partition.aside
+        instances = instance_ids(self.reader.session) if watched else []
+        return lambda: self._store(partition, convert(), instances)
+
+    def _extract(self, partition: Partition) -> Callable[[], Fresh]:
+        if (fresh := self.prefetched) and not partition.aside and partition not in self.archived.damaged:
+            return lambda: fresh
+        path = new_file(self.archived.scratch)
+        spooled = self.reader.spool(partition, path.with_suffix(".csv"))
+
+        def convert() -> Fresh:
+            digest = spool.to_parquet(partition.stored_spec, spooled, path)
+            spooled.path.unlink()
+            return path, digest
+
+        return convert
+
+    def _repairable(self, partition: Partition, in_source: bool) -> bool:
+        """Whether the source provably still has every row that the object held."""
+        entry = self.archived.entries.get(partition)
+        if entry is None or not in_source:
+            return in_source
+        whole = entry.seen is not None and entry.seen.rows == entry.rows
+        return whole and self.reader.digest(partition, entry.max_id) == entry.seen
+
+    def _restore_spare(self, partition: Partition) -> None:
+        if partition in self.archived.damaged and partition.day is None and (spare := self.archived.spare()):
+            self._notice(Event.REPAIRED, f"{partition.key} was restored from its spare copy")
+            self.archived.put(partition, spare, self.archived.entries[partition].seen)
+
+    def _store(self, partition: Partition, fresh: Fresh, instances: Collection[int]) -> None:
+        path, digest = fresh
+        archived, spec = self.archived, partition.stored_spec
+        before, damaged = archived.entries.get(partition), partition in archived.damaged
+        current = archived.fetch(partition) if before and not damaged else None
+        if current is None and digest.rows == 0:
+            return
+        if current is None and spec.dated and not parquet.has_repeated_ids(path):
+            archived.put(partition, path, digest)
+        else:
+            self._unite(partition, current, fresh, instances)
+        path.unlink()
+        if damaged:
+            self._notice(Event.REPAIRED, f"{partition.key} was repaired from the source")
+        if not partition.aside:
+            self.added += archived.entries[partition].rows - (before.rows if before else 0)
+
+    def _unite(
+        self, partition: Partition, current: Path | None, fresh: Fresh, instances: Collection[int]
+    ) -> None:
+        archived = self.archived
+        with scratch_database(archived.scratch) as con:
+            union = Union(con, partition.stored_spec, current, fresh[0])
+            vanished = union.vanished(self.cutoff, instances) if instances else 0
+            if union.added:
+                merged = new_file(archived.scratch)
+                union.write(merged, archived.lineage(partition, current) if current else ())
+                archived.put(partition, merged, fresh[1])
+                if not partition.aside and (reused := union.reused_ids()):
+                    text = f"{reused} ids in {partition.folder} came back with other content; both are kept"
+                    self._notice(Event.REUSED, text)
+        entry = archived.entries[partition]
+        if vanished > entry.vanished:
+            text = f"{vanished} rows of {partition.folder} left the source before their time; ours are kept"
+            self._notice(Event.VANISHED, text)
+        archived.entries[partition] = replace(entry, seen=fresh[1], vanished=vanished)
+
+    def _notice(self, event: Event, text: str) -> None:
+        self.notices.append(Notice(event, self.archived.day, text))
