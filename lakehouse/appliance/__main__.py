@@ -1,0 +1,64 @@
+"""`python -m lakehouse.appliance COMMAND`: the entry point of every container built from our image."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from elt.errors import LakehouseError, UsageError
+from lakehouse import redaction
+from lakehouse.appliance import environment, guard
+from lakehouse.appliance.airflow_api import Airflow
+from lakehouse.appliance.layout import Layout
+from lakehouse.failures import classify
+from lakehouse.terminal import start_logging, tell
+
+_USAGE = "Give one of: demo, check, init, provision, smoke, healthy PART, airflow ..., lakehouse ..."
+
+
+def dispatch(args: Sequence[str], given: environment.Env) -> None:
+    layout = Layout.from_environment(given)
+    match args:
+        case ["airflow" | "lakehouse", *_]:
+            os.execve(sys.executable, [sys.executable, "-m", *args], environment.complete(given, layout))
+        case ["demo"]:
+            guard.leave_demo_ticket(layout)
+        case ["check"]:
+            guard.check(given, layout)
+        case ["init"]:
+            from lakehouse.appliance import setup
+
+            setup.prepare_stores(given, layout)
+            setup.prepare_airflow(given, layout)
+        case ["provision"]:
+            from lakehouse.appliance import dashboards
+
+            dashboards.wait_for_first_publish(given, layout)
+            dispatch(["lakehouse", "provision", *dashboards.provision_options(given)], given)
+        case ["smoke"]:
+            from lakehouse.appliance import smoke
+
+            smoke.check_dag_run(given, layout)
+            smoke.check_cards(given, layout)
+        case ["healthy", "metadatabase" | "scheduler" | "dag_processor" as part]:
+            if not Airflow(layout.airflow).is_healthy(part):
+                raise LakehouseError(f"Airflow does not report its {part} as healthy.")
+        case _:
+            raise UsageError(_USAGE)
+
+
+def main() -> int:
+    start_logging(debug=False)
+    # Compose passes an unset setting as an empty one.
+    given = environment.without_stray_keys({name: text for name, text in os.environ.items() if text.strip()})
+    redaction.learn_environment(given)
+    try:
+        dispatch(sys.argv[1:], given)
+    except Exception as error:
+        failure = classify(error)
+        tell(f"error: {failure}")
+        return failure.exit_code
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

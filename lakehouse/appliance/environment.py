@@ -1,0 +1,124 @@
+"""From what a person writes in `.env` to the settings of the pipeline, Airflow and provisioning."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from elt.errors import UsageError
+from lakehouse.appliance.keys import Keys, read_keys
+from lakehouse.appliance.layout import Layout, database_url
+from lakehouse.settings import load_settings
+
+Env = Mapping[str, str]
+
+DEMO_PASSWORD = "lakehouse-demo-1"
+AIRFLOW_USER = "admin"
+MINIO_USER = "lakehouse"
+BUCKET = "lakehouse"
+KEYS = "keys.json"
+DEMO_TARGETS = "demo-targets.toml"
+# Each of these leads to something real, where made-up rows must not go.
+_OUTSIDE = ("STORAGE_URL", "CATALOG_URL", "WRITEBACK_URL")
+
+
+def is_demo(given: Env) -> bool:
+    """docker-compose.yml picks the volumes by the same test."""
+    return "LAKEHOUSE_SOURCE_URL" not in given
+
+
+def superuser_url(given: Env, layout: Layout) -> str:
+    return database_url(layout.postgres, "postgres", "postgres", given["LAKEHOUSE_POSTGRES_PASSWORD"])
+
+
+def complete(given: Env, layout: Layout) -> dict[str, str]:
+    """The environment of every process. What the person set wins, but the demo has only its own data."""
+    keys = read_keys(layout.path(KEYS))
+    env = {
+        "LAKEHOUSE_HOME": str(layout.path("home")),
+        **_storage(given, layout),
+        **_catalog(given, layout, keys),
+        "LAKEHOUSE_METABASE_URL": layout.metabase,
+        "LAKEHOUSE_METABASE_CATALOG_PASSWORD": keys.catalog_reader,
+        "LAKEHOUSE_METABASE_S3_SECRET_KEY": keys.storage_reader,
+        **given,
+        **(_demo(given, layout) if is_demo(given) else {}),
+    }
+    return _airflow(layout, keys, load_settings(env).source_connections) | env
+
+
+def _storage(given: Env, layout: Layout) -> dict[str, str]:
+    if "LAKEHOUSE_STORAGE_URL" in given:
+        return {}
+    return {
+        "LAKEHOUSE_STORAGE_URL": f"s3://{BUCKET}",
+        "AWS_ENDPOINT_URL": layout.minio,
+        "AWS_ACCESS_KEY_ID": MINIO_USER,
+        "AWS_SECRET_ACCESS_KEY": given["LAKEHOUSE_MINIO_PASSWORD"],
+    }
+
+
+def without_stray_keys(given: Env) -> dict[str, str]:
+    """AWS settings count only beside LAKEHOUSE_STORAGE_URL: a shell often holds some for other work."""
+    own_storage = "LAKEHOUSE_STORAGE_URL" in given
+    return {name: value for name, value in given.items() if own_storage or not name.startswith("AWS_")}
+
+
+def _catalog(given: Env, layout: Layout, keys: Keys) -> dict[str, str]:
+    if "LAKEHOUSE_CATALOG_URL" in given:
+        return {}
+    env = {"LAKEHOUSE_CATALOG_URL": database_url(layout.postgres, "catalog", "catalog", keys.catalog)}
+    # Only the containers that set things up are given the superuser's password.
+    if "LAKEHOUSE_POSTGRES_PASSWORD" in given:
+        env["LAKEHOUSE_METABASE_CATALOG_ADMIN_URL"] = superuser_url(given, layout)
+    return env
+
+
+def _demo(given: Env, layout: Layout) -> dict[str, str]:
+    for name in (f"LAKEHOUSE_{name}" for name in _OUTSIDE):
+        if name in given:
+            raise UsageError(
+                f"{name} is set but LAKEHOUSE_SOURCE_URL is not, and the demo's made-up rows must not go "
+                "there. Set LAKEHOUSE_SOURCE_URL, or move .env aside to run the demo."
+            )
+    source = database_url(layout.demo_source, "dbtower", "postgres", DEMO_PASSWORD)
+    return {
+        "LAKEHOUSE_SOURCE_URL": source,
+        "LAKEHOUSE_WRITEBACK_URL": source,
+        "LAKEHOUSE_TARGETS": str(layout.path(DEMO_TARGETS)),
+        "LAKEHOUSE_START_DELAY_MINUTES": "0",
+    }
+
+
+def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, str]:
+    metadata = database_url(layout.postgres, "airflow", "airflow", keys.airflow_database)
+    options = {
+        "core": {
+            "executor": "LocalExecutor",
+            "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
+            "dags_folder": layout.dags,
+            "load_examples": False,
+            "dags_are_paused_at_creation": False,
+            "execution_api_server_url": f"{layout.airflow}/execution/",
+            "fernet_key": keys.airflow_fernet,
+            "hostname_callable": "socket.gethostname",
+            # Per run. Locks enforce the source's limit; this keeps tasks from queueing on them.
+            "max_active_tasks_per_dag": source_connections,
+            "parallelism": source_connections + 2,
+        },
+        "database": {"sql_alchemy_conn": metadata.replace("postgresql", "postgresql+psycopg2", 1)},
+        "api": {"host": "127.0.0.1", "secret_key": keys.airflow_sessions},
+        "api_auth": {"jwt_secret": keys.airflow_tokens, "jwt_algorithm": "HS256"},
+        # The DAG files change only with an upgrade, which restarts everything.
+        "dag_processor": {"min_file_process_interval": 3600, "parsing_processes": 1},
+        # A busy host is slow to answer, which must not cost a task its life.
+        "workers": {"execution_api_timeout": 60, "min_heartbeat_interval": 15},
+        "logging": {"colored_console_log": False},
+    }
+    return {
+        "AIRFLOW_HOME": str(layout.path("airflow-home")),
+        "PYTHONPATH": str(Path(layout.dags).parent),
+        **{
+            f"AIRFLOW__{section}__{name}".upper(): str(value)
+            for section, values in options.items()
+            for name, value in values.items()
+        },
+    }

@@ -1,0 +1,88 @@
+"""What is checked before any server starts, since PostgreSQL keeps the first password that it is given.
+
+Compose does not tell a container which profile is on. So the `demo` profile has a service that leaves a
+ticket, and each start uses that ticket up.
+"""
+
+from elt.errors import UsageError
+from elt.store import S3Location
+from lakehouse.appliance.environment import DEMO_PASSWORD, KEYS, Env, complete, is_demo
+from lakehouse.appliance.keys import create_keys
+from lakehouse.appliance.layout import Layout
+from lakehouse.schedule import start_delay
+from lakehouse.settings import Settings, load_settings
+
+PASSWORDS = (
+    "LAKEHOUSE_POSTGRES_PASSWORD",
+    "LAKEHOUSE_MINIO_PASSWORD",
+    "LAKEHOUSE_AIRFLOW_PASSWORD",
+    "LAKEHOUSE_METABASE_DB_PASSWORD",
+    "LAKEHOUSE_METABASE_ADMIN_PASSWORD",
+)
+_TICKET = "demo-ticket"
+# MinIO's minimum.
+_SHORTEST = 8
+
+
+def leave_demo_ticket(layout: Layout) -> None:
+    layout.path("").mkdir(parents=True, exist_ok=True)
+    layout.path(_TICKET).touch()
+
+
+def check(given: Env, layout: Layout) -> None:
+    _check_profile(given, layout)
+    _check_passwords(given)
+    create_keys(layout.path(KEYS))
+    settings = load_settings(complete(given, layout))
+    start_delay(settings)
+    if not isinstance(settings.storage, S3Location):
+        raise UsageError(
+            "Under Compose, LAKEHOUSE_STORAGE_URL cannot be a directory, which Metabase could not read. "
+            "Write s3://bucket[/prefix], or unset it to use the bundled MinIO."
+        )
+    if not is_demo(given):
+        _check_source(settings)
+
+
+def _check_profile(given: Env, layout: Layout) -> None:
+    ticket = layout.path(_TICKET)
+    demo_profile = ticket.exists()
+    ticket.unlink(missing_ok=True)
+    if demo_profile and not is_demo(given):
+        raise UsageError(
+            "LAKEHOUSE_SOURCE_URL names a real DBTower, so the demo will not start here. "
+            "Leave out `--profile demo`, or move .env aside to run the demo."
+        )
+    if is_demo(given) and not demo_profile:
+        raise UsageError(
+            "LAKEHOUSE_SOURCE_URL is not set. Copy .env.example to .env and fill in its first part, "
+            "or try the demo: docker compose --profile demo up"
+        )
+
+
+def _check_passwords(given: Env) -> None:
+    demo = [name for name in PASSWORDS if given.get(name, DEMO_PASSWORD) == DEMO_PASSWORD]
+    if demo and not is_demo(given):
+        raise UsageError(
+            f"The demo's password is public and may not guard real data. Set {', '.join(demo)} in .env."
+        )
+    for name in PASSWORDS:
+        if len(given.get(name, DEMO_PASSWORD)) < _SHORTEST:
+            raise UsageError(
+                f"{name} has fewer than {_SHORTEST} characters. Lengthen it. "
+                "If it holds $ or #, put it in single quotes, or Compose cuts it short."
+            )
+
+
+def _check_source(settings: Settings) -> None:
+    if settings.require_source().params.get("password") == DEMO_PASSWORD:
+        raise UsageError(
+            "LAKEHOUSE_SOURCE_URL holds the demo's password, and made-up rows must not enter a real archive. "
+            "Name your DBTower's database, or unset it and use `--profile demo`."
+        )
+    for dsn in (settings.source, settings.writeback, settings.catalog):
+        if dsn and dsn.params.get("host", "localhost") == "localhost":
+            raise UsageError(
+                f"{dsn.setting} names localhost, which in a container is the container itself. "
+                "For a database on this machine, write host.docker.internal."
+            )

@@ -1,0 +1,158 @@
+"""The commands that Compose runs at a start, with the environment that Compose gives them."""
+
+import json
+import os
+import stat
+import subprocess
+import sys
+
+import psycopg2
+import pytest
+
+from elt.errors import UsageError
+from lakehouse.appliance import environment, setup
+from lakehouse.appliance.__main__ import dispatch
+from lakehouse.appliance.environment import DEMO_PASSWORD
+from lakehouse.appliance.guard import PASSWORDS
+from lakehouse.appliance.layout import Layout, database_url
+from lakehouse.local.minio import Minio
+from lakehouse.local.postgres import Postgres
+from lakehouse.settings import load_settings
+from tests.support import compose, services
+from tests.support.compose import ODD_PASSWORD
+
+SOURCE = {"LAKEHOUSE_SOURCE_URL": "postgresql://reader:secret@dbtower.invalid/dbtower"}
+LIVE = SOURCE | dict.fromkeys(PASSWORDS, ODD_PASSWORD)
+
+
+def given_to(service, folder, settings, *, demo=False):
+    model = compose.config(compose.write_env(folder / "filled.env", settings), demo=demo)
+    return compose.environment(model, service) | {"APPLIANCE_STATE": str(folder / "state")}
+
+
+def start(folder, settings, *, demo=False):
+    """The services that run before any server does."""
+    given = given_to("check", folder, settings, demo=demo)
+    for command in ["demo"] * demo + ["check"]:
+        dispatch([command], given)
+    return given
+
+
+def test_the_demo_starts_with_no_settings_and_keeps_to_its_own_servers(tmp_path):
+    given = start(tmp_path, {}, demo=True)
+    settings = load_settings(environment.complete(given, Layout.from_environment(given)))
+    assert str(settings.source) == str(settings.writeback) == "demo-source:5432/dbtower"
+    assert (str(settings.catalog), settings.storage.endpoint) == ("postgres:5432/catalog", "http://minio:9000")
+
+
+def test_an_earlier_demo_does_not_let_a_start_without_the_profile_through(tmp_path):
+    start(tmp_path, {}, demo=True)
+    with pytest.raises(UsageError, match="LAKEHOUSE_SOURCE_URL is not set"):
+        start(tmp_path, {})
+
+
+@pytest.mark.parametrize("name", PASSWORDS)
+@pytest.mark.parametrize("value", ["", DEMO_PASSWORD])
+def test_without_the_profile_each_demo_password_is_refused(tmp_path, name, value):
+    with pytest.raises(UsageError, match=f"Set {name} in .env"):
+        start(tmp_path, LIVE | {name: value})
+
+
+@pytest.mark.parametrize(
+    "name", ["LAKEHOUSE_SOURCE_URL", "LAKEHOUSE_WRITEBACK_URL", "LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_STORAGE_URL"]
+)
+def test_the_demo_refuses_a_setting_that_leads_to_something_real(tmp_path, name):
+    with pytest.raises(UsageError, match=name):
+        start(tmp_path, {name: "postgresql://real.invalid/real"}, demo=True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"LAKEHOUSE_SOURCE_URL": f"postgresql://postgres:{DEMO_PASSWORD}@demo-source/dbtower"}, "made-up"),
+        ({"LAKEHOUSE_SOURCE_URL": "postgresql://reader:secret@localhost/dbtower"}, "host.docker.internal"),
+        ({"LAKEHOUSE_MINIO_PASSWORD": "short"}, "fewer than 8"),
+        ({"LAKEHOUSE_STORAGE_URL": "/srv/archive"}, "cannot be a directory"),
+        ({"LAKEHOUSE_START_DELAY_MINUTES": "soon"}, "LAKEHOUSE_START_DELAY_MINUTES=soon"),
+    ],
+)
+def test_a_setting_that_cannot_work_stops_the_start(tmp_path, settings, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        start(tmp_path, LIVE | settings)
+
+
+def test_a_refusal_is_one_line_and_status_64(tmp_path):
+    done = appliance(given_to("check", tmp_path, SOURCE), tmp_path, "check")
+    assert (done.returncode, done.stderr.count("\n")) == (64, 1)
+    assert "The demo's password is public" in done.stderr
+
+
+def test_keys_are_private_and_outlast_a_restart(tmp_path):
+    start(tmp_path, LIVE)
+    keys = tmp_path / "state" / environment.KEYS
+    first = json.loads(keys.read_text())
+    start(tmp_path, LIVE)
+    assert json.loads(keys.read_text()) == first
+    assert len(set(first.values())) == len(first)
+    assert stat.S_IMODE(keys.stat().st_mode) == 0o600
+
+
+def test_aws_keys_from_the_shell_do_not_displace_the_bundled_minio(tmp_path):
+    given = environment.without_stray_keys(start(tmp_path, LIVE) | {"AWS_SECRET_ACCESS_KEY": "for-other-work"})
+    storage = load_settings(environment.complete(given, Layout.from_environment(given))).storage
+    assert storage.secret_key == ODD_PASSWORD
+
+
+def appliance(given, folder, *args):
+    command = [sys.executable, "-m", "lakehouse.appliance", *args]
+    return subprocess.run(command, env={**os.environ, **given}, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+class TestWithServers:
+    @pytest.fixture(scope="class")
+    def addresses(self):
+        with services.required():
+            postgres, minio = Postgres(), Minio()
+        postgres.password = minio.secret_key = ODD_PASSWORD
+        address = f"127.0.0.1:{postgres.port}"
+        postgres.url = lambda database="postgres": database_url(address, database, "postgres", ODD_PASSWORD)
+        with postgres, minio:
+            yield {"APPLIANCE_POSTGRES": address, "APPLIANCE_MINIO": minio.endpoint}
+
+    @pytest.fixture
+    def given(self, tmp_path, addresses):
+        given = start(tmp_path, LIVE) | addresses
+        setup.prepare_stores(given, Layout.from_environment(given))
+        return given
+
+    def test_each_role_opens_its_own_database_and_no_other(self, given):
+        address = given["APPLIANCE_POSTGRES"]
+        psycopg2.connect(database_url(address, "metabase", "metabase", ODD_PASSWORD)).close()
+        for other in ("airflow", "catalog"):
+            with pytest.raises(psycopg2.OperationalError, match="permission denied"):
+                psycopg2.connect(database_url(address, other, "metabase", ODD_PASSWORD))
+
+    def test_a_second_start_with_new_keys_reaches_the_same_stores(self, given, tmp_path):
+        layout = Layout.from_environment(given)
+        layout.path(environment.KEYS).unlink()
+        dispatch(["check"], given)
+        setup.prepare_stores(given, layout)
+        scheduler = given_to("scheduler", tmp_path, LIVE) | layout.to_environment()
+        done = appliance(scheduler, tmp_path, "lakehouse", "sql", "select 1")
+        assert "Nothing has been published yet" in done.stderr
+
+    def test_demo_and_real_rows_never_share_a_storage(self, given):
+        layout = Layout.from_environment(given)
+        settings = load_settings(environment.complete(given, layout))
+        demo = {name: value for name, value in given.items() if name not in SOURCE}
+        settings.store.write("raw/database_instance/part-000.parquet", b"real", None)
+        with pytest.raises(UsageError, match="holds a real archive"):
+            setup.prepare_stores(demo, layout)
+
+        settings.store.write("control/demo.json", b'{"format_version": 1}', None)
+        try:
+            with pytest.raises(UsageError, match="holds the demo's made-up rows"):
+                setup.prepare_stores(given, layout)
+        finally:
+            settings.store.client.delete_object(Bucket=environment.BUCKET, Key="control/demo.json")
