@@ -1,0 +1,27 @@
+with
+
+instances as (
+    select * from {{ ref('dim_instance') }}
+),
+
+targets as (
+    select * from {{ ref('stg_targets') }}
+),
+
+published as (
+    select max(dt) as as_of_dt from {{ ref('stg_published_days') }}
+)
+
+select
+    instances.instance_id,
+    instances.instance_name,
+    instances.engine,
+    instances.registered_at,
+    instances.collection_enabled,
+    instances.is_retired,
+    published.as_of_dt,
+    {{ target_columns() }}
+from instances
+cross join published
+left join targets on instances.instance_name = targets.instance_name or targets.instance_name is null
+group by all
