@@ -79,14 +79,14 @@ def load_settings(env: Mapping[str, str] | None = None) -> Settings:
         writeback=database(env, "LAKEHOUSE_WRITEBACK_URL"),
         webhook_url=http_url(env, "LAKEHOUSE_WEBHOOK_URL"),
         targets=_path(env["LAKEHOUSE_TARGETS"]) if "LAKEHOUSE_TARGETS" in env else None,
-        lookback_days=_whole(env, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
-        retention_days=_whole(env, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650),
-        max_silent_fraction=_number(env, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
-        source_connections=_whole(env, "LAKEHOUSE_SOURCE_CONNECTIONS", 2, 1, 32),
-        statement_timeout=_number(env, "LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS", 60, 1, 86400),
-        memory_limit=f"{_whole(env, 'LAKEHOUSE_MEMORY_MB', 1200, 256, 1_000_000)}MB",
-        snapshot_days=_whole(env, "LAKEHOUSE_SNAPSHOT_DAYS", 7, 0, 3650),
-        deadman_hours=_number(env, "LAKEHOUSE_DEADMAN_HOURS", 26, 0, 8760),
+        lookback_days=whole_number(env, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
+        retention_days=whole_number(env, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650),
+        max_silent_fraction=number(env, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
+        source_connections=whole_number(env, "LAKEHOUSE_SOURCE_CONNECTIONS", 2, 1, 32),
+        statement_timeout=number(env, "LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS", 60, 1, 86400),
+        memory_limit=f"{whole_number(env, 'LAKEHOUSE_MEMORY_MB', 1200, 256, 1_000_000)}MB",
+        snapshot_days=whole_number(env, "LAKEHOUSE_SNAPSHOT_DAYS", 7, 0, 3650),
+        deadman_hours=number(env, "LAKEHOUSE_DEADMAN_HOURS", 26, 0, 8760),
         dbt_project=_dbt_project(env),
         env=env,
     )
@@ -165,7 +165,7 @@ def _dbt_project(env: Mapping[str, str]) -> Path:
     return project
 
 
-def _number(env: Mapping[str, str], name: str, default: float, low: float, high: float) -> float:
+def number(env: Mapping[str, str], name: str, default: float, low: float, high: float) -> float:
     text = env.get(name, str(default))
     # "1,500" may be 1.5 or 1500, so a comma passes only before one or two digits.
     if (
@@ -178,8 +178,11 @@ def _number(env: Mapping[str, str], name: str, default: float, low: float, high:
     return float(text.replace(",", "."))
 
 
-def _whole(env: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
-    value = _number(env, name, default, low, high)
+def whole_number(env: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
+    value = number(env, name, default, low, high)
     if not value.is_integer():
         raise UsageError(f"{name}={env[name]} is not a whole number. The default is {default}.")
     return int(value)
+
+
+_whole = whole_number
