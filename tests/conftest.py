@@ -9,6 +9,7 @@ from lakehouse.demo.schema import create_schema
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
 from tests.support import environment, services
+from tests.support.demo_lake import DemoLake, build
 
 environment.scrub()
 
@@ -43,6 +44,12 @@ def source_url(postgres: Postgres, source_template: str) -> Iterator[str]:
     name = f"dbtower_{secrets.token_hex(6)}"
     yield postgres.create_database(name, template=source_template)
     postgres.drop_database(name)
+
+
+@pytest.fixture(scope="session")
+def demo_lake(postgres: Postgres, minio: Minio, tmp_path_factory: pytest.TempPathFactory) -> DemoLake:
+    """Only to be read. Its users are marked `xdist_group("demo")`, so that one worker builds it."""
+    return build(postgres, minio, tmp_path_factory.mktemp("demo"))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
