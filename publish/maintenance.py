@@ -1,0 +1,106 @@
+"""Compacts the lake, expires its old snapshots and deletes the files that nothing needs any more."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from elt.errors import LakehouseError
+from elt.sql import identifier, literal
+from elt.store import Store
+from publish.lake import Lake
+from publish.lock import Writer, locked
+from publish.maintenance_guard import check_deletable, check_layout
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# A query that began before the compaction may still be reading the files that it replaced.
+READER_GRACE = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Maintained:
+    tables: int
+    files_before: int
+    files_after: int
+    snapshots_expired: int
+    files_deleted: int
+    files_waiting: int
+
+    def __str__(self) -> str:
+        waiting = f" ({self.files_waiting} more next time)" if self.files_waiting else ""
+        return (
+            f"Files in use: {self.files_before}, now {self.files_after}. "
+            f"Snapshots expired: {self.snapshots_expired}. Files deleted: {self.files_deleted}{waiting}. "
+            f"Tables checked and unchanged: {self.tables}."
+        )
+
+
+def maintain(lake: Lake, store: Store, keep: timedelta) -> Maintained:
+    """Snapshots younger than `keep` stay readable, and so does the latest."""
+    with locked(lake) as writer:
+        check_layout(lake, store)
+        return writer.write(lambda con: _maintain(con, writer, keep))
+
+
+def _maintain(con: "DuckDBPyConnection", writer: Writer, keep: timedelta) -> Maintained:
+    # From a cache, a file that was wrongly deleted would still seem to be there.
+    con.execute("set enable_external_file_cache = false")
+    contents, files_before = _contents(con), _files_in_use(con)
+    _compact(con)
+    _require_same(con, contents, "Compaction", "Nothing was expired or deleted.")
+    writer.check()
+    expired = con.execute(f"call ducklake_expire_snapshots('lake', {_older_than(keep)})").fetchall()
+    deleted = _delete_unused(con, writer, min(keep, READER_GRACE))
+    if expired or deleted:
+        _require_same(con, contents, "The clean-up", "The archive is untouched.")
+    waiting = con.execute("call ducklake_cleanup_old_files('lake', cleanup_all => true, dry_run => true)")
+    files_waiting = len(waiting.fetchall())
+    return Maintained(len(contents), files_before, _files_in_use(con), len(expired), deleted, files_waiting)
+
+
+def _compact(con: "DuckDBPyConnection") -> None:
+    # A file with deleted rows is not merged until it has been rewritten without them.
+    con.execute("call ducklake_rewrite_data_files('lake', delete_threshold => 0.0)")
+    con.execute("call ducklake_merge_adjacent_files('lake')")
+
+
+def _delete_unused(con: "DuckDBPyConnection", writer: Writer, grace: timedelta) -> int:
+    """Files that only expired snapshots used, then those that a killed publish left behind."""
+    deleted, age = 0, _older_than(grace)
+    for function in ("ducklake_cleanup_old_files", "ducklake_delete_orphaned_files"):
+        doomed = con.execute(f"call {function}('lake', {age}, dry_run => true)").fetchall()
+        if doomed:
+            check_deletable(writer.lake, [path for (path,) in doomed])
+            writer.check()
+            deleted += len(con.execute(f"call {function}('lake', {age})").fetchall())
+    return deleted
+
+
+def _older_than(age: timedelta) -> str:
+    return f"older_than => timestamptz {literal(datetime.now(UTC) - age)}"
+
+
+def _contents(con: "DuckDBPyConnection") -> dict[str, object]:
+    """Each table's row count and a sum of its rows' hashes, which no order of rows changes."""
+    tables = con.execute("select schema_name, table_name from duckdb_tables() where database_name = 'lake'")
+    digest = "select count(*), sum(hash(hash(row(*columns(*))))) from {}.{}"
+    return {
+        f"{schema}.{name}".removeprefix("main."): con.execute(
+            digest.format(identifier(schema), identifier(name))
+        ).fetchall()
+        for schema, name in tables.fetchall()
+    }
+
+
+def _require_same(con: "DuckDBPyConnection", before: dict[str, object], step: str, state: str) -> None:
+    after = _contents(con)
+    if changed := sorted(name for name in before | after if before.get(name) != after.get(name)):
+        raise LakehouseError(
+            f"{step} changed the rows of {', '.join(changed)}. {state} Run `lakehouse rebuild`."
+        )
+
+
+def _files_in_use(con: "DuckDBPyConnection") -> int:
+    query = "select coalesce(sum(file_count + delete_file_count), 0) from ducklake_table_info('lake')"
+    return int(con.execute(query).fetchall()[0][0])
