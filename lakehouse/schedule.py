@@ -1,14 +1,16 @@
-"""Which days a scheduler's run means, when it may start, and how it retries."""
+"""Which days a scheduler's run means, when it may start, how it retries, and why it failed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from elt import days
 from elt.errors import UsageError
-from lakehouse.settings import Settings, _whole
+from lakehouse.settings import Settings, whole_number
 
 RETRY_DELAYS = (timedelta(minutes=2), timedelta(minutes=4), timedelta(minutes=8))
+GATE_TASK = "quality_gate"
+UNEXPLAINED = "Its task was killed, marked as failed, or stopped by Airflow. See the task's log."
 PARAMETERS = {
     "day": "Handle exactly this closed UTC day. Empty: catch up on every new, changed or held day.",
     "to_day": "With day: handle every day from that one through this one.",
@@ -26,6 +28,16 @@ class Trigger:
     parameters: Mapping[str, object]
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What a task left. `task` is its stage, or `offload.` and a table."""
+
+    task: str
+    report: Mapping[str, object] | None
+    failed: bool
+    cause: str | None
+
+
 def days_of(trigger: Trigger) -> tuple[date | None, date]:
     """The first and last day. No first day means every new, changed or held day through the last."""
     if trigger.kind == "backfill" and trigger.logical_day:
@@ -40,11 +52,11 @@ def days_of(trigger: Trigger) -> tuple[date | None, date]:
 
 
 def start_delay(settings: Settings) -> timedelta:
-    return timedelta(minutes=_whole(settings.env, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440))
+    return timedelta(minutes=whole_number(settings.env, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440))
 
 
 def earliest_start(trigger: Trigger, delay: timedelta) -> datetime:
-    """DBTower commits a day's last rows some minutes after midnight. A person who asks is not kept waiting."""
+    """DBTower commits a day's last rows some minutes after midnight. Only a scheduled run waits."""
     if trigger.kind == "scheduled" and trigger.interval_day:
         return days.end_of(trigger.interval_day) + delay
     return datetime.min
@@ -54,6 +66,19 @@ def retry_delay(try_number: int, max_tries: int) -> timedelta:
     """Clearing a task gives it its retries anew, but its tries go on counting."""
     retries_left = max_tries - try_number + 1
     return RETRY_DELAYS[-min(max(retries_left, 1), len(RETRY_DELAYS))]
+
+
+def failure_of(outcomes: Iterable[Outcome]) -> tuple[str, str] | None:
+    """The stage that failed, and each cause once. A gate that gave its verdict has sent its own alert."""
+    failed = [o for o in outcomes if o.failed and not (o.task == GATE_TASK and o.report)]
+    if not failed:
+        return None
+    tables: dict[str, list[str]] = {}
+    for outcome in failed:
+        tables.setdefault(outcome.cause or UNEXPLAINED, []).extend(outcome.task.split(".")[1:])
+    lines = (f"{cause} ({', '.join(names)})" if names else cause for cause, names in tables.items())
+    stage = failed[0].task.partition(".")[0]
+    return "gate" if stage == GATE_TASK else stage, "\n".join(lines)
 
 
 def _asked(parameters: Mapping[str, object]) -> tuple[date, date] | None:

@@ -10,6 +10,7 @@ from lakehouse.appliance import environment, guard
 from lakehouse.appliance.airflow_api import Airflow
 from lakehouse.appliance.layout import Layout
 from lakehouse.failures import classify
+from lakehouse.settings import load_settings
 from lakehouse.terminal import start_logging, tell
 
 _USAGE = "Give one of: demo, check, init, provision, smoke, healthy PART, airflow ..., lakehouse ..."
@@ -32,8 +33,7 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
         case ["provision"]:
             from lakehouse.appliance import dashboards
 
-            dashboards.wait_for_first_publish(given, layout)
-            dispatch(["lakehouse", "provision", *dashboards.provision_options(given)], given)
+            dashboards.provision(given, layout)
         case ["smoke"]:
             from lakehouse.appliance import smoke
 
@@ -42,6 +42,12 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
         case ["healthy", "metadatabase" | "scheduler" | "dag_processor" as part]:
             if not Airflow(layout.airflow).is_healthy(part):
                 raise LakehouseError(f"Airflow does not report its {part} as healthy.")
+        case ["healthy", "heartbeat"]:
+            from lakehouse import deadman
+
+            pulse = deadman.judge(load_settings(environment.complete(given, layout)))
+            if pulse.alarm:
+                raise LakehouseError(pulse.message)
         case _:
             raise UsageError(_USAGE)
 

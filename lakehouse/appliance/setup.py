@@ -6,6 +6,7 @@ import sys
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from elt import days
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from elt.postgres import Dsn, Session
 from elt.records import read_record, write_record
@@ -16,6 +17,7 @@ from lakehouse.appliance import environment
 from lakehouse.appliance.environment import AIRFLOW_USER, DEMO_TARGETS, KEYS, Env, is_demo
 from lakehouse.appliance.keys import read_keys
 from lakehouse.appliance.layout import Layout
+from lakehouse.demo import database
 from lakehouse.demo.fleet import targets_toml
 from lakehouse.local.process import last_words
 from lakehouse.settings import Settings, load_settings
@@ -41,7 +43,7 @@ def prepare_stores(given: Env, layout: Layout) -> None:
     if is_demo(given):
         log.info("Loading the demo's source")
         layout.path(DEMO_TARGETS).write_text(targets_toml(), "utf-8")
-        _run(env, "lakehouse", "demo", "--load-only")
+        database.load(env["LAKEHOUSE_SOURCE_URL"], days.now().date())
 
 
 def prepare_airflow(given: Env, layout: Layout) -> None:
@@ -60,10 +62,10 @@ def _create_databases(superuser: Dsn, owners: dict[str, str]) -> None:
     with Session(superuser, "appliance's PostgreSQL", timeout=120, read_only=False) as session:
         for name, password in owners.items():
             redaction.learn(password)
-            if not session.execute("select from pg_roles where rolname = %s", (name,)):
+            if not session.execute("select 1 from pg_roles where rolname = %s", (name,)):
                 session.execute(f"create role {name} login")
             session.execute(f"alter role {name} password %s", (password,))
-            if not session.execute("select from pg_database where datname = %s", (name,)):
+            if not session.execute("select 1 from pg_database where datname = %s", (name,)):
                 session.execute(f"create database {name} owner {name}")
             session.execute(f"revoke all on database {name} from public")
 

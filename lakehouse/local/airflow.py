@@ -80,5 +80,7 @@ class AirflowServers:
         while not ready():
             self.check()
             if time.monotonic() > deadline:
-                raise LakehouseError(f"Airflow did not start in {_START_SECONDS} s. Is the machine short of CPU?")
+                raise LakehouseError(
+                    f"Airflow did not start in {_START_SECONDS} s. Is the machine short of CPU?"
+                )
             time.sleep(0.5)

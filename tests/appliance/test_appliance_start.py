@@ -42,7 +42,10 @@ def test_the_demo_starts_with_no_settings_and_keeps_to_its_own_servers(tmp_path)
     given = start(tmp_path, {}, demo=True)
     settings = load_settings(environment.complete(given, Layout.from_environment(given)))
     assert str(settings.source) == str(settings.writeback) == "demo-source:5432/dbtower"
-    assert (str(settings.catalog), settings.storage.endpoint) == ("postgres:5432/catalog", "http://minio:9000")
+    assert (str(settings.catalog), settings.storage.endpoint) == (
+        "postgres:5432/catalog",
+        "http://minio:9000",
+    )
 
 
 def test_an_earlier_demo_does_not_let_a_start_without_the_profile_through(tmp_path):
@@ -59,7 +62,8 @@ def test_without_the_profile_each_demo_password_is_refused(tmp_path, name, value
 
 
 @pytest.mark.parametrize(
-    "name", ["LAKEHOUSE_SOURCE_URL", "LAKEHOUSE_WRITEBACK_URL", "LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_STORAGE_URL"]
+    "name",
+    ["LAKEHOUSE_SOURCE_URL", "LAKEHOUSE_WRITEBACK_URL", "LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_STORAGE_URL"],
 )
 def test_the_demo_refuses_a_setting_that_leads_to_something_real(tmp_path, name):
     with pytest.raises(UsageError, match=name):
@@ -98,7 +102,9 @@ def test_keys_are_private_and_outlast_a_restart(tmp_path):
 
 
 def test_aws_keys_from_the_shell_do_not_displace_the_bundled_minio(tmp_path):
-    given = environment.without_stray_keys(start(tmp_path, LIVE) | {"AWS_SECRET_ACCESS_KEY": "for-other-work"})
+    given = environment.without_stray_keys(
+        start(tmp_path, LIVE) | {"AWS_SECRET_ACCESS_KEY": "for-other-work"}
+    )
     storage = load_settings(environment.complete(given, Layout.from_environment(given))).storage
     assert storage.secret_key == ODD_PASSWORD
 
@@ -111,7 +117,8 @@ def appliance(given, folder, *args):
 @pytest.mark.slow
 class TestWithServers:
     @pytest.fixture(scope="class")
-    def addresses(self):
+    @classmethod
+    def addresses(cls):
         with services.required():
             postgres, minio = Postgres(), Minio()
         postgres.password = minio.secret_key = ODD_PASSWORD

@@ -179,7 +179,7 @@ def test_only_set_up_holds_the_superuser_and_the_logins(live):
 
 def test_the_example_holds_every_setting_and_no_other():
     in_compose = set(re.findall(r"\$\{(LAKEHOUSE_\w+)", (ROOT / "docker-compose.yml").read_text("utf-8")))
-    assert IN_EXAMPLE == settings_in_code() | in_compose
+    assert settings_in_code() | in_compose == IN_EXAMPLE
 
 
 def test_compose_passes_on_every_setting_that_applies(live):

@@ -67,5 +67,7 @@ def test_only_a_scheduled_run_waits_for_late_commits():
 
 @pytest.mark.parametrize("tries_before_clearing", [0, 1, 4])
 def test_retries_come_after_two_four_and_eight_minutes(tries_before_clearing):
-    delays = [retry_delay(tries_before_clearing + attempt, tries_before_clearing + 3) for attempt in (1, 2, 3)]
+    delays = [
+        retry_delay(tries_before_clearing + attempt, tries_before_clearing + 3) for attempt in (1, 2, 3)
+    ]
     assert delays == [timedelta(minutes=minutes) for minutes in (2, 4, 8)]

@@ -1,0 +1,1 @@
+"""Airflow's DAGs. They only wire: the work is in `lakehouse`."""

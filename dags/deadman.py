@@ -1,0 +1,26 @@
+"""Fails, and alerts once, while the last daily success is too old.
+
+It cannot notice that Airflow has stopped: the `deadman` service does. See "The deadman alarm" in RUNBOOK.md.
+"""
+
+from datetime import timedelta
+
+from airflow.sdk import DAG, CronTriggerTimetable, task
+
+from lakehouse.isolation import run_step
+
+
+# The next tick is its retry. Its weight puts it ahead of a backfill's tasks.
+@task(execution_timeout=timedelta(minutes=10), retries=0, priority_weight=1000)
+def check() -> None:
+    run_step("deadman")
+
+
+with DAG(
+    "deadman",
+    doc_md=__doc__,
+    schedule=CronTriggerTimetable("15 * * * *", timezone="UTC"),
+    catchup=False,
+    max_active_runs=1,
+) as dag:
+    check()

@@ -1,0 +1,159 @@
+"""Archives each closed UTC day of DBTower's observations, checks it, and publishes the marts.
+
+A scheduled run, or a manual one with no `day`, also catches up on missed, changed and held days.
+RUNBOOK.md explains backfills and each failure.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from airflow.sdk import (
+    DAG,
+    CronDataIntervalTimetable,
+    Param,
+    PokeReturnValue,
+    TaskGroup,
+    TriggerRule,
+    get_current_context,
+    task,
+)
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+from lakehouse.runs import Run, StageReport
+
+from dags.wiring import RETRIES, alert_about, cause_of
+from elt import days
+from elt.errors import RefusedError
+from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
+from lakehouse import schedule
+from lakehouse.isolation import run_step
+from lakehouse.settings import load_settings
+
+HOUR = timedelta(hours=1)
+PLAN = "plan"
+
+
+@contextmanager
+def _leaving_cause() -> Iterator[None]:
+    """`finish` sends one alert for the run, however many of its tasks fail."""
+    try:
+        yield
+    except BaseException as error:
+        get_current_context()["ti"].xcom_push("cause", cause_of(error))
+        raise
+
+
+def _stage(name: str, **options: Any) -> StageReport:
+    ti = get_current_context()["ti"]
+    with _leaving_cause():
+        report = run_step("stage", stage=name, run=ti.xcom_pull(PLAN), **options)
+    ti.xcom_push("report", report)
+    return StageReport.from_json(report)
+
+
+def _upstream() -> list[schedule.Outcome]:
+    context = get_current_context()
+    ti, names = context["ti"], context["task"].upstream_task_ids
+    states = ti.get_task_states(ti.dag_id, run_ids=[ti.run_id])[ti.run_id]
+    # A task that did not run this time may still hold what it left before it was cleared.
+    return [
+        schedule.Outcome(
+            name,
+            report=ti.xcom_pull(name, key="report"),
+            failed=states[name] == "failed",
+            cause=ti.xcom_pull(name, key="cause") if states[name] == "failed" else None,
+        )
+        for name in sorted(names)
+        if states[name] in ("success", "failed")
+    ]
+
+
+def _day(moment: datetime | None) -> date | None:
+    return moment.astimezone(UTC).date() if moment else None
+
+
+@task.sensor(mode="reschedule", poke_interval=60, timeout=25 * HOUR, execution_timeout=HOUR / 6)
+def plan() -> PokeReturnValue:
+    """Fixes the run's days, once its day's last rows have had time to commit."""
+    context = get_current_context()
+    run = context["dag_run"]
+    interval = _day(run.logical_date), _day(run.data_interval_start)
+    trigger = schedule.Trigger(run.run_id, run.run_type.value, *interval, run.conf or {})
+    with _leaving_cause():
+        if days.now() < schedule.earliest_start(trigger, schedule.start_delay(load_settings())):
+            return PokeReturnValue(False)
+        return PokeReturnValue(True, Run(run.run_id, "run", days.now(), *schedule.days_of(trigger)).to_json())
+
+
+@task(execution_timeout=3 * HOUR)
+def offload(table: str) -> None:
+    _stage("offload", tables=[table])
+
+
+@task(task_id=schedule.GATE_TASK, execution_timeout=2 * HOUR)
+def quality_gate() -> None:
+    """Fails when it refuses a day. The other days go on."""
+    if refused := _stage("gate").refused:
+        raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
+
+
+@task(execution_timeout=6 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
+def transform() -> None:
+    if not any(gate.report for gate in _upstream()):
+        raise AirflowSkipException("The gate gave no verdict.")
+    _stage("transform")
+
+
+@task(execution_timeout=3 * HOUR)
+def publish() -> None:
+    _stage("publish")
+
+
+@task(execution_timeout=HOUR / 6)
+def heartbeat() -> None:
+    _stage("heartbeat")
+
+
+@task(execution_timeout=HOUR, on_failure_callback=alert_about("writeback"))
+def writeback() -> None:
+    if run_step("writeback") is None:
+        raise AirflowSkipException("LAKEHOUSE_WRITEBACK_URL is not set.")
+
+
+@task(execution_timeout=2 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
+def finish() -> None:
+    """Records the run and tells of its failure. Airflow takes the run's state from this task."""
+    ti, outcomes = get_current_context()["ti"], _upstream()
+    run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", days.now(), None, days.yesterday()).to_json()
+    reports = [outcome.report for outcome in outcomes if outcome.report]
+    run_step("finish", run=run, reports=reports, failure=schedule.failure_of(outcomes))
+    if failed := [outcome.task for outcome in outcomes if outcome.failed]:
+        raise AirflowFailException(f"See {', '.join(failed)}.")
+
+
+with DAG(
+    "snapshot_offload",
+    doc_md=__doc__,
+    # On midnight, so that a backfill's dates are the days that it handles. `plan` delays the start.
+    schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
+    # One run catches up on every missed day, nearest to expiry first.
+    catchup=False,
+    # A manual run need not wait for one that is retrying. Locks keep the two apart.
+    max_active_runs=2,
+    params={
+        name: Param(None, type=["null", "string"], format="date", description=meaning)
+        for name, meaning in schedule.PARAMETERS.items()
+    },
+    default_args=RETRIES,
+) as dag:
+    with TaskGroup("offload"):
+        tables = [
+            offload.override(
+                task_id=spec.name, priority_weight=1 + (spec.retention_days == SNAPSHOT_RETENTION_DAYS)
+            )(spec.name)
+            for spec in SPECS
+        ]
+    planned, judged, built, published, beaten = plan(), quality_gate(), transform(), publish(), heartbeat()
+    planned >> tables >> judged >> built >> published >> [beaten, writeback()]
+    [planned, *tables, judged, built, published, beaten] >> finish()

@@ -1,0 +1,55 @@
+"""Sets up Metabase once the lake has tables to show."""
+
+import logging
+import subprocess
+import sys
+import time
+
+from elt.errors import LakehouseError
+from lakehouse.appliance import environment
+from lakehouse.appliance.environment import Env
+from lakehouse.appliance.layout import Layout
+from lakehouse.settings import Settings, load_settings
+from publish.pipeline_tables import PUBLISHED_DAYS
+from publish.query import run_query
+
+log = logging.getLogger(__name__)
+
+PROVISIONED = "provisioned"
+_POLL_SECONDS = 20
+
+
+def provision(given: Env, layout: Layout) -> None:
+    env = environment.complete(given, layout)
+    layout.path(PROVISIONED).unlink(missing_ok=True)
+    _wait_for_first_publish(load_settings(env))
+    command = [sys.executable, "-m", "lakehouse", "provision", *provision_options(given)]
+    if subprocess.run(command, env=env, check=False).returncode:
+        raise LakehouseError("The dashboards are not set up. Mend the above, and run `docker compose up -d`.")
+    layout.path(PROVISIONED).touch()
+
+
+def provision_options(given: Env) -> list[str]:
+    """Metabase's role and key are made on the bundled servers, and on others only with a login for that."""
+    servers = {
+        "--create-role": ("LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_METABASE_CATALOG_ADMIN_URL"),
+        "--create-key": ("LAKEHOUSE_STORAGE_URL", "LAKEHOUSE_METABASE_S3_ADMIN_ACCESS_KEY"),
+    }
+    return [option for option, (own, admin) in servers.items() if own not in given or admin in given]
+
+
+def _wait_for_first_publish(settings: Settings) -> None:
+    told = None
+    while obstacle := _obstacle(settings):
+        if obstacle != told:
+            log.info("Waiting for the first publish. %s", obstacle)
+            told = obstacle
+        time.sleep(_POLL_SECONDS)
+
+
+def _obstacle(settings: Settings) -> str | None:
+    try:
+        with run_query(settings.lake, f"select 1 from {PUBLISHED_DAYS.name} limit 1") as days:
+            return None if days.fetchall() else "No day has passed the gate yet."
+    except LakehouseError as error:
+        return str(error)
