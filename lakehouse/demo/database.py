@@ -7,17 +7,15 @@ from datetime import date, datetime, time, timedelta
 from math import inf
 
 import psycopg2
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from psycopg2.extensions import cursor as Cursor
 
 from elt.errors import LakehouseError, UsageError, first_line
-from elt.specs import BY_NAME
+from lakehouse.demo import simulate
 from lakehouse.demo.fleet import FLEET
 from lakehouse.demo.schema import create_tables, transaction
-from lakehouse.demo.simulate import TABLES
-from lakehouse.demo.simulate.timeline import Timeline
+
+Progress = Callable[[int, int], None]
 
 _MARKER = "lakehouse_demo"
 _PORTS = {"MYSQL": 3306, "POSTGRESQL": 5432, "MSSQL": 1433, "ORACLE": 1521, "MONGODB": 27017}
@@ -31,8 +29,10 @@ _RELATIONS = """
 """
 
 
-def load(url: str, today: date, *, afresh: bool = False, done: Callable[[], None] = lambda: None) -> int:
-    """Fill the days up to yesterday in one transaction and return the rows added. `done` follows each table.
+def load(
+    url: str, today: date, *, afresh: bool = False, progress: Progress = lambda done, total: None
+) -> int:
+    """Fill the days up to yesterday in one transaction and return the rows added.
 
     A database filled before gets only the days it lacks, so an archive of it stays true, unless `afresh`.
     """
@@ -43,12 +43,12 @@ def load(url: str, today: date, *, afresh: bool = False, done: Callable[[], None
             if own and not afresh:
                 cursor.execute(f"SELECT anchor, loaded_until FROM {_MARKER} FOR UPDATE")
                 ((anchor, since),) = cursor.fetchall()
-                return _fill(cursor, anchor, since, today, done) if since < today else 0
+                return _fill(cursor, anchor, since, today, progress) if since < today else 0
             if own:
                 cursor.execute(f"DROP TABLE {', '.join(own)}")
             _create(cursor, today)
             with _foreign_keys_checked_at_the_end(cursor):
-                return _fill(cursor, today, date.min, today, done)
+                return _fill(cursor, today, date.min, today, progress)
     except psycopg2.Error as error:
         raise LakehouseError(
             f"Could not fill the demo's database: {first_line(error)}\n"
@@ -120,13 +120,11 @@ def _foreign_keys_checked_at_the_end(cursor: Cursor) -> Iterator[None]:
         cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
 
 
-def _fill(cursor: Cursor, anchor: date, since: date, until: date, done: Callable[[], None]) -> int:
+def _fill(cursor: Cursor, anchor: date, since: date, until: date, progress: Progress) -> int:
     added = 0
-    for table, simulate in TABLES.items():
-        parts = [part for instance in FLEET for part in simulate(Timeline(instance, anchor, until))]
-        rows = pa.concat_tables(parts, promote_options="default")
-        at = BY_NAME[table].time_column
-        rows = rows.filter(pc.field(at) >= datetime.combine(since, time())).sort_by(at)
+    for number, table in enumerate(simulate.TABLES):
+        progress(number, len(simulate.TABLES))
+        rows = simulate.rows(table, anchor, since, until)
         csv = io.BytesIO()
         pyarrow.csv.write_csv(rows, csv)
         csv.seek(0)
@@ -135,7 +133,7 @@ def _fill(cursor: Cursor, anchor: date, since: date, until: date, done: Callable
         )
         cursor.execute(f"ANALYZE {table}")
         added += rows.num_rows
-        done()
+    progress(len(simulate.TABLES), len(simulate.TABLES))
     for table in ("database_instance", "config_snapshot"):
         cursor.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
     cursor.execute(

@@ -85,20 +85,23 @@ ACCOUNTS = Instance(
     outages=(Outage(25.85, hours=0.2),),
 )
 
-# Decoy: retired long ago. It keeps its history and has no place in today's verdicts.
+# Decoy: retired last week, past its limit and with no backup since. It keeps its history and has no place
+# in today's verdicts.
 FORUM = Instance(
     6,
     "forum-mysql",
     "MYSQL",
     "community",
-    paused=Span(160),
+    registered=40,
+    paused=Span(8),
     queries=(
         Query("thread", "SELECT * FROM `posts` WHERE `thread_id` = ? ORDER BY `id` LIMIT ?", 2_400, 4.1, 40),
         Query("search", "SELECT `id` FROM `posts` WHERE MATCH ( `body` ) AGAINST (?)", 180, 66, 1_500),
     ),
     tables=(Table("posts", 61, 0.2),),
+    capacity="50 GiB",
     indexes=(Index("posts", "ix_posts_thread", 2_400), Index("posts", "ix_posts_signature")),
-    backups=(Backup("FULL", every_hours=24, latest=0.9, disabled=160),),
+    backups=(Backup("FULL", every_hours=24, latest=0.9, disabled=8),),
 )
 
 SESSIONS = Instance(

@@ -1,21 +1,38 @@
 """Turns the fleet's stories into the rows that DBTower would have collected."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date, datetime, time
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from elt.specs import BY_NAME
+from lakehouse.demo.fleet import FLEET
+from lakehouse.demo.model import HISTORY_DAYS
 from lakehouse.demo.simulate import counters, events, gauges
 from lakehouse.demo.simulate.timeline import Timeline
 
-# In the order of their foreign keys.
-TABLES: dict[str, Callable[[Timeline], Iterator[pa.Table]]] = {
-    "query_snapshot": counters.queries,
-    "wait_event_snapshot": counters.waits,
-    "index_usage_snapshot": counters.indexes,
-    "size_snapshot": gauges.sizes,
-    "health_sample": gauges.health,
-    "plan_snapshot": events.plans,
-    "config_snapshot": events.config_snapshots,
-    "config_param_change": events.config_changes,
-    "backup_run": events.backups,
+# In the order of their foreign keys, each with its days of history. A day of one instance is an object
+# to write and to check, so a table goes back only a little further than its verdicts look.
+TABLES: dict[str, tuple[Callable[[Timeline], Iterator[pa.Table]], int]] = {
+    "query_snapshot": (counters.queries, HISTORY_DAYS),
+    "wait_event_snapshot": (counters.waits, 32),
+    "index_usage_snapshot": (counters.indexes, 92),
+    "size_snapshot": (gauges.sizes, 92),
+    "health_sample": (gauges.health, 60),
+    "plan_snapshot": (events.plans, HISTORY_DAYS),
+    "config_snapshot": (events.config_snapshots, 62),
+    "config_param_change": (events.config_changes, 62),
+    "backup_run": (events.backups, 60),
 }
+
+
+def rows(table: str, anchor: date, since: date, until: date) -> pa.Table:
+    """The fleet's rows from `since` up to `until`, oldest first. The stories are timed from `anchor`."""
+    simulate, history = TABLES[table]
+    fleet = [replace(instance, registered=min(instance.registered, history)) for instance in FLEET]
+    parts = [part for instance in fleet for part in simulate(Timeline(instance, anchor, until))]
+    at = BY_NAME[table].time_column
+    whole = pa.concat_tables(parts, promote_options="default")
+    return whole.filter(pc.field(at) >= datetime.combine(since, time())).sort_by(at)
