@@ -30,7 +30,6 @@ KEYS: Mapping[str, tuple[Measure, float, float]] = {
     "config_latency_ratio": (RATIO, 1.01, 100),
     "config_min_calls": (COUNT, 1, 1e12),
     "config_size_growth_pct": (PERCENT, 1, 1000),
-    "config_noise_pct": (PERCENT, 1, 100),
     # 0.999 is a fraction written by mistake, and 100 leaves no error budget to report on.
     "uptime_pct": (PERCENT, 10, 99.9999),
     "uptime_min_coverage_pct": (PERCENT, 1, 100),

@@ -15,7 +15,6 @@
         'config_latency_ratio': 1.3,
         'config_min_calls': 100,
         'config_size_growth_pct': 10,
-        'config_noise_pct': 50,
         'uptime_pct': 99.5,
         'uptime_min_coverage_pct': 80,
         'uptime_at_risk_pct': 20,

@@ -20,6 +20,7 @@ select
     instances.collection_enabled,
     instances.is_retired,
     published.as_of_dt,
+    not instances.is_retired and instances.collection_enabled and published.as_of_dt is not null as is_current,
     {{ target_columns() }}
 from instances
 cross join published

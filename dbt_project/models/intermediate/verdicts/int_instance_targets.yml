@@ -6,3 +6,5 @@ models:
     columns:
       - name: as_of_dt
         description: The newest published day. Every verdict takes its end as "now". NULL before the first one.
+      - name: is_current
+        description: The instance belongs in today's verdicts, being neither deleted nor switched off in DBTower.
