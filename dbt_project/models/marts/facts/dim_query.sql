@@ -9,9 +9,9 @@ queries as (
     select
         instance_id,
         query_id,
-        min(dt) as first_seen_dt,
-        arg_min(text_hash, dt) as text_hash
-    from {{ ref('int_query_sightings') }}
+        min(first_seen_dt) as first_seen_dt,
+        arg_min(text_hash, month) as text_hash
+    from {{ ref('int_query_first_sightings') }}
     group by instance_id, query_id
 )
 

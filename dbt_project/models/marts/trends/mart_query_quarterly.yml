@@ -1,0 +1,94 @@
+models:
+  - name: mart_query_quarterly
+    description: >-
+      One row per calendar quarter and query that was 1% slower or more than in the quarter before, up to 25
+      for an instance. Retired instances keep their rows.
+    config:
+      meta:
+        grain: [quarter_start, instance_id, query_id]
+    columns:
+      - name: quarter_start
+        data_type: date
+        constraints: [{type: not_null}]
+        description: The first day of the quarter.
+      - name: quarter
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The quarter's name, such as 2026-Q1.
+      - name: is_partial_quarter
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: The quarter's last day is not published yet.
+      - name: instance_id
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: DBTower's id of the instance. Joins to dim_instance.
+      - name: instance_name
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The instance's name in DBTower.
+      - name: engine
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: MYSQL, POSTGRESQL, MSSQL, MONGODB or ORACLE.
+      - name: query_id
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+      - name: recent_calls
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: Calls in the quarter.
+      - name: prior_calls
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: Calls in the quarter before.
+      - name: recent_days
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: Days with a latency in the quarter.
+      - name: prior_days
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: Days with a latency in the quarter before.
+      - name: recent_avg_latency_ms
+        data_type: double
+        constraints: [{type: not_null}]
+        description: Mean time per call in the quarter, in ms, weighted by calls.
+      - name: prior_avg_latency_ms
+        data_type: double
+        constraints: [{type: not_null}]
+        description: Mean time per call in the quarter before, in ms, weighted by calls.
+      - name: latency_increase_ms
+        data_type: double
+        constraints: [{type: not_null}]
+        description: The recent mean minus the prior mean, in ms.
+      - name: increase_pct
+        data_type: double
+        description: The increase as a percentage of the prior mean. NULL when that was 0 ms.
+      - name: noise_ms
+        data_type: double
+        description: >-
+          Standard deviation of the daily means in the quarter before, weighted by calls, in ms. NULL with
+          under 3 days.
+      - name: extra_time_ms
+        data_type: double
+        constraints: [{type: not_null}]
+        description: The increase times recent_calls, in ms. More traffic at the same latency adds none.
+      - name: is_regression
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: >-
+          The rise is at least query_regression_pct (30%) and more than query_noise_factor (2) times noise_ms.
+      - name: rank_in_fleet
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: Place in the quarter. Regressions come first, then the most extra time spent.
+      - name: rank_in_instance
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: The same order among the instance's own queries.
+      - name: reason
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The change and how it was judged, in one sentence.
