@@ -1,0 +1,29 @@
+{#- Numbers as a reason spells them. -#}
+
+{% macro number_text(value, decimals=1) -%}
+    rtrim(rtrim(format('{:,.{{ decimals }}f}', cast({{ value }} as double)), '0'), '.')
+{%- endmacro %}
+
+
+{% macro count_text(value, one, many=none) -%}
+    ({{ number_text(value) }} || if({{ number_text(value) }} = '1', ' {{ one }}', ' {{ many or one ~ "s" }}'))
+{%- endmacro %}
+
+
+{% macro bytes_text(value) -%}
+    format_bytes({{ capped_bigint(value) }})
+{%- endmacro %}
+
+
+{% macro hours_text(value) -%}
+    case
+        when {{ value }} < 1 then {{ count_text('60 * ' ~ value, 'minute') }}
+        when {{ value }} < 72 then {{ count_text(value, 'hour') }}
+        else {{ count_text(value ~ ' / 24', 'day') }}
+    end
+{%- endmacro %}
+
+
+{% macro shortened(text, characters) -%}
+    if(length({{ text }}) > {{ characters }}, left({{ text }}, {{ characters - 1 }}) || '…', {{ text }})
+{%- endmacro %}

@@ -1,0 +1,101 @@
+{% set window_days = 7 %}
+{% set min_query_calls = 10 %}
+
+{{ config(materialized='incremental', incremental_strategy='replace_nearby_days', meta={'reach_days': window_days}) }}
+
+with
+
+change_days as (
+    select distinct
+        instance_id,
+        dt as change_dt
+    from {{ ref('int_config_changes_marked') }}
+    where not is_noise and {{ is_near_build_day('dt', window_days) }}
+),
+
+-- The day of the change ran with both values, and counts for neither.
+window_days as (
+    select
+        change_days.*,
+        change_days.change_dt + cast(shifts.days as integer) as dt,
+        shifts.days > 0 as is_after
+    from change_days
+    cross join generate_series(-{{ window_days }}, {{ window_days }}) as shifts (days)
+    where shifts.days != 0
+),
+
+queries as (
+    select
+        instance_id,
+        window_days.change_dt,
+        facts.query_id,
+        sum(facts.delta_calls) filter (where not window_days.is_after) as calls_before,
+        sum(facts.delta_calls) filter (where window_days.is_after) as calls_after,
+        sum(facts.latency_time_ms) filter (where not window_days.is_after)
+        / sum(facts.latency_calls) filter (where not window_days.is_after) as ms_before,
+        sum(facts.latency_time_ms) filter (where window_days.is_after)
+        / sum(facts.latency_calls) filter (where window_days.is_after) as ms_after
+    from {{ ref('fct_query_daily') }} as facts
+    inner join window_days using (instance_id, dt)
+    where facts.latency_calls > 0
+    group by instance_id, window_days.change_dt, facts.query_id
+),
+
+-- Both sides are weighted by the calls before, so a shift in traffic moves neither.
+latency as (
+    select
+        instance_id,
+        change_dt,
+        count(*) as queries_compared,
+        {{ capped_bigint('sum(calls_before)') }} as before_calls,
+        {{ capped_bigint('sum(calls_after)') }} as after_calls,
+        sum(calls_before * ms_before order by query_id) / sum(calls_before) as before_latency_ms,
+        sum(calls_before * ms_after order by query_id) / sum(calls_before) as after_latency_ms
+    from queries
+    where calls_before >= {{ min_query_calls }} and calls_after >= {{ min_query_calls }}
+    group by instance_id, change_dt
+),
+
+sizes as (
+    select
+        window_days.*,
+        facts.total_bytes
+    from {{ ref('fct_instance_size_daily') }} as facts
+    inner join window_days using (instance_id, dt)
+),
+
+-- Theil-Sen again. A database that merely stops shrinking has not grown.
+earlier_trends as (
+    select
+        instance_id,
+        change_dt,
+        greatest(median((later.total_bytes - earlier.total_bytes) / (later.dt - earlier.dt)), 0) as bytes_per_day
+    from sizes as earlier
+    inner join sizes as later using (instance_id, change_dt)
+    where earlier.dt < later.dt and not later.is_after
+    group by instance_id, change_dt
+),
+
+last_sizes as (
+    select
+        instance_id,
+        change_dt,
+        arg_max(total_bytes, dt) filter (where not is_after) as before_bytes,
+        arg_max(total_bytes, dt) filter (where is_after) as after_bytes,
+        max(dt) filter (where is_after) - max(dt) filter (where not is_after) as days_between
+    from sizes
+    group by instance_id, change_dt
+)
+
+select
+    instance_id,
+    change_dt as dt,
+    latency.* exclude (instance_id, change_dt),
+    last_sizes.before_bytes,
+    last_sizes.after_bytes,
+    {{ capped_bigint('last_sizes.before_bytes + earlier_trends.bytes_per_day * last_sizes.days_between') }}
+        as expected_bytes
+from change_days
+left join latency using (instance_id, change_dt)
+left join last_sizes using (instance_id, change_dt)
+left join earlier_trends using (instance_id, change_dt)

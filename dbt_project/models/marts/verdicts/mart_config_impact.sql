@@ -1,0 +1,148 @@
+{% set window_days = 7 %}
+
+with
+
+instances as (
+    select * from {{ ref('int_instance_targets') }}
+),
+
+measured as (
+    select * from {{ ref('int_config_evidence') }}
+),
+
+changes as (
+    select
+        *,
+        count(*) over nearby - 1 as other_changes_nearby,
+        row_number() over (partition by instance_id, param_name order by changed_at desc, change_id desc) = 1
+            as is_latest_change
+    from {{ ref('mart_config_change') }}
+    where not is_noise
+    window nearby as (
+        partition by instance_id order by dt
+        range between interval {{ window_days }} day preceding and interval {{ window_days }} day following
+    )
+),
+
+change_times as (
+    select distinct
+        instance_id,
+        changed_at,
+        dt + cast(unnest(generate_series(-1, {{ window_days }})) as integer) as flip_dt
+    from changes
+),
+
+-- Configuration is collected hourly, so a change can be seen up to an hour after a flip that it caused.
+flips as (
+    select
+        instance_id,
+        change_times.changed_at,
+        count(*) as plan_flips_after,
+        count(*) filter (where plans.verdict = 'REGRESSED') as regressed_after
+    from change_times
+    inner join {{ ref('mart_plan_regression') }} as plans using (instance_id, flip_dt)
+    where plans.flipped_at > change_times.changed_at - interval 1 hour
+    group by instance_id, change_times.changed_at
+),
+
+evidence as (
+    select
+        changes.*,
+        instances.config_latency_ratio,
+        instances.config_min_calls,
+        instances.config_size_growth_pct,
+        changes.dt + {{ window_days }} > instances.as_of_dt as is_unfinished,
+        coalesce(flips.plan_flips_after, 0) as plan_flips_after,
+        coalesce(flips.regressed_after, 0) as regressed_after,
+        coalesce(measured.queries_compared, 0) as queries_compared,
+        coalesce(measured.before_calls, 0) as before_calls,
+        coalesce(measured.after_calls, 0) as after_calls,
+        round(measured.before_latency_ms, 6) as before_latency_ms,
+        round(measured.after_latency_ms, 6) as after_latency_ms,
+        round(measured.after_latency_ms / nullif(measured.before_latency_ms, 0), 4) as latency_ratio,
+        measured.before_bytes,
+        measured.after_bytes,
+        measured.expected_bytes,
+        round(measured.after_bytes / nullif(measured.before_bytes, 0), 4) as size_ratio,
+        round(100 * (measured.after_bytes / nullif(measured.expected_bytes, 0) - 1), 2) + 0 as size_beyond_trend_pct
+    from changes
+    inner join instances using (instance_id)
+    left join flips using (instance_id, changed_at)
+    left join measured using (instance_id, dt)
+),
+
+-- A flip is a fact as soon as it is seen. Latency and size wait for the whole window.
+verdicts as (
+    select
+        *,
+        least(before_calls, after_calls) >= config_min_calls and latency_ratio is not null as has_latency,
+        case
+            when regressed_after > 0 then 'followed_by_regression'
+            when plan_flips_after > 0 then 'followed_by_plan_flip'
+            when is_unfinished then 'pending'
+            when has_latency and latency_ratio >= config_latency_ratio then 'followed_by_latency_rise'
+            when size_beyond_trend_pct >= config_size_growth_pct then 'followed_by_size_growth'
+            when has_latency then 'no_signal'
+            else 'pending'
+        end as correlation,
+        case
+            when has_latency and not is_unfinished
+                then
+                    'latency at a fixed query mix went from ' || {{ duration_text('before_latency_ms') }} || ' to '
+                    || {{ duration_text('after_latency_ms') }} || ' (' || {{ number_text('latency_ratio', 2) }} || '×)'
+        end as latency_text
+    from evidence
+)
+
+select
+    instance_id,
+    instance_name,
+    engine,
+    change_id,
+    dt as change_dt,
+    changed_at,
+    'config' as change_source,
+    param_name as change_key,
+    old_value,
+    new_value,
+    correlation,
+    plan_flips_after,
+    regressed_after,
+    queries_compared,
+    before_calls,
+    after_calls,
+    before_latency_ms,
+    after_latency_ms,
+    latency_ratio,
+    before_bytes,
+    after_bytes,
+    expected_bytes,
+    size_ratio,
+    size_beyond_trend_pct,
+    other_changes_nearby,
+    is_latest_change,
+    concat(
+        'In the {{ window_days }} days after ' || param_name || ' changed on ' || dt || ', ',
+        case correlation
+            when 'followed_by_regression'
+                then concat_ws(' and ', {{ count_text('regressed_after', 'plan') }} || ' regressed', latency_text)
+            when 'followed_by_plan_flip'
+                then concat_ws(' and ', {{ count_text('plan_flips_after', 'plan') }} || ' flipped', latency_text)
+            when 'followed_by_latency_rise' then latency_text
+            when 'followed_by_size_growth'
+                then
+                    'the tables grew from ' || {{ bytes_text('before_bytes') }} || ' to '
+                    || {{ bytes_text('after_bytes') }} || ', ' || {{ number_text('size_beyond_trend_pct') }}
+                    || '% beyond their earlier trend'
+            when 'no_signal' then 'no plan flipped and ' || latency_text
+            else if(is_unfinished, 'which are not over, no plan has flipped yet', 'too few calls can be compared')
+        end,
+        case
+            when starts_with(correlation, 'followed_by') then concat(
+                '; this is a correlation, not proof of cause',
+                ', with ' || {{ count_text('nullif(other_changes_nearby, 0)', 'other change') }} || ' within a week'
+            )
+        end,
+        '.'
+    ) as reason
+from verdicts

@@ -1,0 +1,63 @@
+models:
+  - name: mart_findings
+    description: One row per thing that needs attention now, across all verdicts. Order by priority.
+    config:
+      meta:
+        grain: [priority]
+    columns:
+      - name: priority
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: The order in which to look, from 1.
+      - name: severity
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: critical, warning or notice.
+      - name: kind
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: >-
+          backup, capacity, availability, plan_regression, query_regression, config_impact or unused_index.
+      - name: instance_id
+        data_type: bigint
+        constraints: [{type: not_null}]
+        description: DBTower's id of the instance. Joins to dim_instance.
+      - name: instance_name
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The instance's name in DBTower.
+      - name: engine
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: MYSQL, POSTGRESQL, MSSQL, MONGODB or ORACLE.
+      - name: subject
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: What the finding is about, such as an index, a parameter or the start of a query.
+      - name: status
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The verdict, mostly in the word that source_table uses.
+      - name: reason
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The verdict and its evidence in one sentence.
+      - name: evidence
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The figure that matters most, in a few words.
+      - name: action
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: A first step.
+      - name: query_id
+        data_type: varchar
+        description: The query's fingerprint, for a finding about one. Joins to dim_query.
+      - name: source_table
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: The mart that holds the full evidence.
+      - name: as_of_dt
+        data_type: date
+        constraints: [{type: not_null}]
+        description: The newest published day. Its end is "now".

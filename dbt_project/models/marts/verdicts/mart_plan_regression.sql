@@ -1,0 +1,106 @@
+{% set window = 'interval 3 day' %}
+
+with
+
+instances as (
+    select * from {{ ref('int_instance_targets') }}
+),
+
+queries as (
+    select * from {{ ref('dim_query') }}
+),
+
+latency as (
+    select
+        * exclude (sighting_id, dt),
+        sighting_id as flip_id,
+        dt as flip_dt
+    from {{ ref('int_plan_latency') }}
+),
+
+flips as (
+    select
+        *,
+        lag(flipped_at) over in_time as previous_flip_at,
+        lead(flipped_at) over in_time as next_flip_at
+    from {{ ref('int_plan_flips') }}
+    window in_time as (partition by instance_id, query_id order by flipped_at, flip_id)
+),
+
+evidence as (
+    select
+        flips.*,
+        instances.instance_name,
+        instances.engine,
+        instances.plan_min_calls,
+        instances.plan_regression_ratio,
+        queries.query_text,
+        coalesce(latency.before_calls, 0) as before_calls,
+        coalesce(latency.after_calls, 0) as after_calls,
+        round(latency.before_avg_ms, 6) as before_avg_ms,
+        round(latency.after_avg_ms, 6) as after_avg_ms,
+        round(latency.after_avg_ms / nullif(latency.before_avg_ms, 0), 4) as latency_ratio,
+        round(latency.before_avg_ms / nullif(latency.after_avg_ms, 0), 4) as inverse_ratio,
+        flips.flipped_at + {{ window }} > instances.as_of_dt + interval 1 day as is_unfinished
+    from flips
+    inner join instances using (instance_id)
+    left join latency using (instance_id, query_id, flip_id, flip_dt)
+    left join queries using (instance_id, query_id)
+    where flips.flip_dt >= instances.own_since_dt
+),
+
+verdicts as (
+    select
+        *,
+        case
+            when flipped_at - {{ window }} < previous_flip_at or next_flip_at < flipped_at + {{ window }}
+                then 'AMBIGUOUS'
+            when is_unfinished or least(before_calls, after_calls) < plan_min_calls then 'PENDING'
+            when latency_ratio >= plan_regression_ratio or (before_avg_ms = 0 and after_avg_ms > 0) then 'REGRESSED'
+            when inverse_ratio >= plan_regression_ratio or (after_avg_ms = 0 and before_avg_ms > 0) then 'IMPROVED'
+            else 'NEUTRAL'
+        end as verdict,
+        'from ' || {{ duration_text('before_avg_ms') }} || ' to ' || {{ duration_text('after_avg_ms') }} as change_text
+    from evidence
+)
+
+select
+    instance_id,
+    instance_name,
+    engine,
+    flip_id,
+    query_id,
+    query_text,
+    flip_dt,
+    flipped_at,
+    verdict,
+    prev_plan_hash,
+    new_plan_hash,
+    prev_plan_shape,
+    new_plan_shape,
+    before_calls,
+    after_calls,
+    before_avg_ms,
+    after_avg_ms,
+    latency_ratio,
+    next_flip_at is null as is_latest_flip,
+    concat(
+        'The plan changed on ' || flip_dt,
+        case
+            when verdict = 'AMBIGUOUS'
+                then ', within 3 days of another change of this query''s plan, so the two cannot be told apart'
+            when is_unfinished
+                then concat(', and the 3 days after it are not over', '; so far latency went ' || change_text)
+            when verdict = 'PENDING'
+                then
+                    ', but ' || {{ count_text('before_calls', 'call') }} || ' before and '
+                    || {{ number_text('after_calls') }} || ' after are too few to judge: each side needs '
+                    || {{ number_text('plan_min_calls') }}
+            when verdict = 'REGRESSED'
+                then concat(', and latency rose ' || change_text, ' (' || {{ number_text('latency_ratio', 2) }} || '×)')
+            when verdict = 'IMPROVED' then ', and latency fell ' || change_text
+            else ', and latency stayed close, going ' || change_text
+        end,
+        '.'
+    ) as reason
+from verdicts
