@@ -49,5 +49,5 @@ constraints: ## Pin the versions that .venv holds in constraints.txt
 
 # .lakehouse stays: it may hold the only copy of an archive.
 clean: ## Remove .venv, .tools and caches, but no data
-	rm -rf .venv .tools dist .hypothesis .*_cache
-	find . -name __pycache__ -prune -exec rm -rf {} +
+	rm -rf .venv .tools .hypothesis .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	find . -name .lakehouse -prune -o -name __pycache__ -prune -exec rm -rf {} +

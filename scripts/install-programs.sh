@@ -14,6 +14,9 @@ install_conda() {
     for conda in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
         have "$conda" || continue
         if [ -d .tools/conda-meta ]; then verb=install; else verb=create; fi
+        # Told not to ask, `create` may clear the folder.
+        [ $verb = install ] || [ -z "$(ls -A .tools 2>/dev/null)" ] ||
+            fail ".tools holds something else than a conda environment, and has been left alone. Move or remove it."
         say "Installing $* from conda-forge into .tools"
         "$conda" "$verb" --quiet --yes --prefix "$PWD/.tools" --override-channels -c conda-forge "$@" >/dev/null
         return

@@ -12,7 +12,12 @@ find_python() {
     return 1
 }
 
-if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
+if [ -n "$(ls -A .venv 2>/dev/null)" ]; then
+    # It may be the user's own, so it is never made again. uv makes them without pip.
+    .venv/bin/python -c 'import sys; assert sys.version_info >= (3, 11) and sys.prefix != sys.base_prefix' 2>/dev/null &&
+        { .venv/bin/python -m pip --version || .venv/bin/python -m ensurepip; } >/dev/null 2>&1 ||
+        fail ".venv is not a working environment of Python 3.11 or later, and has been left alone. Move or remove it."
+else
     find_python sys || fail "Python 3.11 or later is needed. Install it, or name it: make PYTHON=/path/to/python3"
     # Debian and Ubuntu ship Python without the part that makes virtual environments.
     find_python "ensurepip, sys" || { install_system python3-venv python3-pip && find_python "ensurepip, sys"; } ||
