@@ -60,6 +60,9 @@ def purge(url: str, now: datetime) -> None:
         now = now.astimezone(UTC).replace(tzinfo=None)
     with transaction(url) as cursor:
         for table, (column, days) in _RETENTION.items():
+            cursor.execute("SELECT to_regclass(%s)", (table,))
+            if cursor.fetchall() == [(None,)]:
+                continue  # an older DBTower
             cutoff = now - timedelta(days=days)
             _drop_expired_months(cursor, table, cutoff.date())
             cursor.execute(f"DELETE FROM {table} WHERE {column} < %s", (cutoff,))
