@@ -9,7 +9,7 @@ from pathlib import Path
 
 from elt import parquet
 from elt.errors import LakehouseError
-from elt.index import DaySummary, TableIndex, read_index, update_index
+from elt.index import DaySummary, TableIndex, read_index, update_day, update_index
 from elt.layout import Partition, partition_of
 from elt.locks import file_lock, scratch_folder
 from elt.manifest import Digest, Entry, read_manifest, write_manifest
@@ -24,7 +24,7 @@ class DamageError(LakehouseError):
 
     def __init__(self, partition: Partition, problem: str) -> None:
         super().__init__(f"{partition.key} {problem}")
-        self.partition = partition
+        self.partition, self.problem = partition, problem
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,9 @@ class ArchivedDay:
             if deep or entry is None or entry.tag != self._tags.get(partition.key):
                 self._examine(partition, entry)
 
+    def exists(self, partition: Partition) -> bool:
+        return partition.key in self._tags
+
     def fetch(self, partition: Partition) -> Path:
         return fetch_verified(self.store, partition, self.entries[partition], self.scratch)
 
@@ -135,18 +138,14 @@ class ArchivedDay:
             return
         self._begin()
         manifest = write_manifest(self.store, self.spec, self.day, changes) if changes else self._stored
-        if day := self.day:
-            update_index(self.store, self.spec, lambda index: index.days.update({day: index.day(day).of(manifest)}))
+        if self.day:
+            update_day(self.store, self.spec, self.day, lambda summary: summary.of(manifest))
         elif not self.damaged:
             self._keep_spare()
 
     def _begin(self) -> None:
-        if not self.unfinished and (day := self.day):
-
-            def mark(index: TableIndex) -> None:
-                index.days[day] = replace(index.day(day), writing=True)
-
-            update_index(self.store, self.spec, mark)
+        if self.day and not self.unfinished:
+            update_day(self.store, self.spec, self.day, lambda summary: replace(summary, writing=True))
         self.unfinished = True
 
     def _examine(self, partition: Partition, entry: Entry | None) -> None:

@@ -15,7 +15,7 @@ from elt.union import Union, scratch_database
 
 
 def settle(archived: ArchivedDay, aside: Partition, promote: bool) -> int:
-    """Count the rows that the main object lacks, after moving in those that now can. Returns how many moved."""
+    """Move in the rows that now can, and count those left. Returns how many moved."""
     main = aside.twin(aside=False)
     if aside in archived.damaged or main in archived.damaged:
         return 0
@@ -50,7 +50,9 @@ def _convert(aside: Partition, texts: Path, path: Path) -> bool:
 
     def tables() -> Iterator[pa.Table]:
         for table in parquet.read(texts):
-            lacked = {name for names in table[MISSING].unique().to_pylist() for name in names.split(",") if name}
+            lacked = {
+                name for names in table[MISSING].unique().to_pylist() for name in names.split(",") if name
+            }
             if not lacked <= optional:
                 raise pa.ArrowInvalid("a needed column was missing")
             yield table

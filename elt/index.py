@@ -19,6 +19,10 @@ class DaySummary:
     seen: Digest | None = None
     # Set before the day's first object is written and cleared after its manifest, so a crash shows.
     writing: bool = False
+    # An offload has been all through it at least once.
+    read: bool = False
+    # The last offload found an object that it could not repair.
+    damaged: bool = False
     # Read from the source after its look-back ended: a plain run need not read it again.
     settled: bool = False
     # The source had purged the rows before this moment when we first looked.
@@ -66,15 +70,27 @@ def update_index(store: Store, spec: TableSpec, change: Callable[[TableIndex], N
         index = _decode(record)
         change(index)
         return {
-            "days": {
-                str(day): {name: value for name, value in vars(summary).items() if value}
-                for day, summary in index.days.items()
-            },
+            "days": {str(day): _fields(summary) for day, summary in index.days.items()},
             "first_seen": {str(instance): moment for instance, moment in index.first_seen.items()},
             "columns": sorted(index.columns),
         }
 
     return _decode(update_record(store, _key(spec), apply))
+
+
+def update_day(store: Store, spec: TableSpec, day: date, change: Callable[[DaySummary], DaySummary]) -> None:
+    """Decodes only that day, since a first run does this for every day of a year."""
+
+    def apply(record: Record) -> Record:
+        known = record.setdefault("days", {})
+        known[str(day)] = _fields(change(_summary(known.get(str(day), {}))))
+        return record
+
+    update_record(store, _key(spec), apply)
+
+
+def _fields(summary: DaySummary) -> Record:
+    return {name: value for name, value in vars(summary).items() if value}
 
 
 def _key(spec: TableSpec) -> str:

@@ -44,7 +44,9 @@ def write_manifest(store: Store, spec: TableSpec, day: date | None, changes: Man
     def merge(record: Record) -> Record:
         entries = _entries(record)
         entries |= {
-            key: entry for key, entry in changes.items() if key not in entries or entry.rows >= entries[key].rows
+            key: entry
+            for key, entry in changes.items()
+            if key not in entries or entry.rows >= entries[key].rows
         }
         return {"objects": {key: vars(entry) for key, entry in entries.items()}}
 

@@ -1,7 +1,8 @@
 """The offload: decides which days of which tables to read, and takes those nearest to expiry first."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -17,7 +18,7 @@ from elt.postgres import Session
 from elt.records import redo_on_conflict
 from elt.source import TableReader
 from elt.source_schema import SourceTable, inspect
-from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS, Kind, TableSpec
+from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS, Kind, TableSpec, retention
 from elt.sync import DaySync, Fresh, Notice
 
 # DBTower's clock is not ours.
@@ -46,12 +47,6 @@ class OffloadResult:
     notices: list[Notice] = field(default_factory=list)
 
 
-def retention(spec: TableSpec, snapshot_retention_days: int) -> timedelta | None:
-    if spec.retention_days == SNAPSHOT_RETENTION_DAYS:
-        return timedelta(days=snapshot_retention_days)
-    return timedelta(days=spec.retention_days) if spec.retention_days else None
-
-
 def offload(
     archive: Archive,
     session: Session,
@@ -66,9 +61,10 @@ def offload(
     failures: list[LakehouseError] = []
     jobs: list[_TableJob] = []
 
-    def attempt(spec: TableSpec, work: Callable[[], object]) -> None:
+    @contextmanager
+    def attempt(spec: TableSpec) -> Iterator[None]:
         try:
-            work()
+            yield
         except (TransientError, FormatError):
             raise
         except LakehouseError as error:
@@ -76,16 +72,19 @@ def offload(
         except pa.ArrowInvalid as error:
             failures.append(LakehouseError(f"A value in {spec.name} cannot be archived: {first_line(error)}"))
 
-    def plan(spec: TableSpec) -> None:
-        jobs.append(_TableJob(archive, session, tables[spec.name], indexes[spec.name], scope, scratch))
-
     with archive.scratch() as scratch:
         for spec in specs:
-            attempt(spec, lambda spec=spec: plan(spec))  # type: ignore[misc]
-        work = sorted(((job, day) for job in jobs for day in job.days), key=lambda item: item[0].expiry(item[1]))
+            with attempt(spec):
+                jobs.append(
+                    _TableJob(archive, session, tables[spec.name], indexes[spec.name], scope, scratch)
+                )
+        work = sorted(
+            ((job, day) for job in jobs for day in job.days), key=lambda item: item[0].expiry(item[1])
+        )
         for done, (job, day) in enumerate(work):
             progress(done, len(work))
-            attempt(job.spec, lambda job=job, day=day: job.take(day, result))  # type: ignore[misc]
+            with attempt(job.spec):
+                job.take(day, result)
         progress(len(work), len(work))
     for job in jobs:
         job.finish()
@@ -95,7 +94,13 @@ def offload(
 
 class _TableJob:
     def __init__(
-        self, archive: Archive, session: Session, table: SourceTable, index: TableIndex, scope: Scope, scratch: Path
+        self,
+        archive: Archive,
+        session: Session,
+        table: SourceTable,
+        index: TableIndex,
+        scope: Scope,
+        scratch: Path,
     ) -> None:
         self.archive, self.spec, self.index, self.scope = archive, table.spec, index, scope
         self.reader = TableReader(session, table)
@@ -105,6 +110,7 @@ class _TableJob:
         self.to_read = self._days_to_read() if self.spec.dated else set()
         self.days: set[date | None] = {*self.to_read, *self._days_to_check()} if self.spec.dated else {None}
         self.done: set[date] = set()
+        self.damaged: set[date] = set()
         self.prefetched = self._prefetch(scratch)
         self.index = update_index(archive.store, self.spec, self._note_source)
 
@@ -123,18 +129,23 @@ class _TableJob:
         prefetched = self.prefetched.pop(day, None) if day else None
         with self.archive.open_day(self.spec, day, deep) as archived:
             sync = DaySync(archived, self.reader, self.drifted, cutoff, result.notices, prefetched)
-            if self.reader.types and (day is None or day in self.to_read or archived.damaged):
+            if archived.damaged or (self.reader.types and (day is None or day in self.to_read)):
                 sync.run()
         if day:
             self.done.add(day)
             result.added[day] += sync.added
+            if archived.damaged:
+                self.damaged.add(day)
 
     def finish(self) -> None:
         def settle(index: TableIndex) -> None:
-            for day in self.done & self.to_read:
-                # Rows read under drift are read again once the source is mended.
-                if (self.started.date() - day).days >= self.scope.lookback_days and not self.drifted:
-                    index.days[day] = replace(index.day(day), settled=True)
+            for day in self.done:
+                summary = replace(index.day(day), damaged=day in self.damaged)
+                if day in self.to_read:
+                    # Rows read under drift are read again once the source is mended.
+                    old = (self.started.date() - day).days >= self.scope.lookback_days
+                    summary = replace(summary, read=True, settled=old and not self.drifted)
+                index.days[day] = summary
 
         if self.done:
             update_index(self.archive.store, self.spec, settle)
@@ -150,19 +161,23 @@ class _TableJob:
             wanted |= scope.recent(small) & self.index.days.keys()
         if self.spec.kind is Kind.MUTABLE or self.reader.day_digests:
             wanted |= self._changed_days()
-        # From the oldest row ever seen, so that a day which the source purged while we were down is on record.
+        # From the oldest row ever seen, so that a day purged while we were down is on record.
         firsts = [*self.reader.first_rows.values(), *self.index.first_seen.values()]
         if firsts:
             wanted |= self._days_since(min(firsts).date()) - self.index.days.keys()
         return {day for day in wanted if day <= scope.last}
 
     def _days_since(self, first: date) -> set[date]:
-        return set(days.between(max(first, self.scope.last - days.DAY * days.MAX_RANGE_DAYS), self.scope.last))
+        return set(
+            days.between(max(first, self.scope.last - days.DAY * days.MAX_RANGE_DAYS), self.scope.last)
+        )
 
     def _changed_days(self) -> set[date]:
         digests = self.reader.day_digests
         archived = (day for day, summary in self.index.days.items() if summary.rows)
-        return {day for day in {*digests, *archived} if digests.get(day, Digest()) != self.index.day(day).seen}
+        return {
+            day for day in {*digests, *archived} if digests.get(day, Digest()) != self.index.day(day).seen
+        }
 
     def _days_to_check(self) -> set[date]:
         """While the source can still repair them, objects get a look that costs the source nothing."""
@@ -175,7 +190,9 @@ class _TableJob:
         wanted = self._changed_days() & self.to_read & self.reader.day_digests.keys()
         if not wanted:
             return {}
-        return spool.to_parquet_by_day(self.spec, self.reader.spool_days(wanted, scratch / self.spec.name), scratch)
+        return spool.to_parquet_by_day(
+            self.spec, self.reader.spool_days(wanted, scratch / self.spec.name), scratch
+        )
 
     def _note_source(self, index: TableIndex) -> None:
         """What only the first look can tell, saved before anything else can fail."""

@@ -98,8 +98,11 @@ def intact_footer(path: Path, what: str) -> Footer | None:
 
 
 def id_range(path: Path) -> tuple[int, int]:
-    bounds = [pc.min_max(table["id"]).as_py() for table in read(path, ["id"])]
-    return min(bound["min"] for bound in bounds), max(bound["max"] for bound in bounds)
+    with pa.OSFile(str(path)) as file:
+        metadata = pq.ParquetFile(file).metadata
+    # Every spec's first column is its id.
+    bounds = [metadata.row_group(group).column(0).statistics for group in range(metadata.num_row_groups)]
+    return min(bound.min for bound in bounds), max(bound.max for bound in bounds)
 
 
 def has_repeated_ids(path: Path) -> bool:

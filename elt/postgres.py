@@ -96,7 +96,7 @@ class Session:
 
     def bind(self, sql: str, params: Sequence[object]) -> str:
         """The statement with its parameters quoted in, for `COPY`, which takes none."""
-        return self._connection.cursor().mogrify(sql, params).decode()
+        return str(self._connection.cursor().mogrify(sql, params), "utf-8")
 
     @contextmanager
     def _statement(self) -> Iterator[psycopg2.extensions.cursor]:

@@ -66,6 +66,9 @@ class TableSpec:
     # Columns that exist and are left out on purpose.
     not_read: tuple[str, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
@@ -81,6 +84,13 @@ def _columns(optional: tuple[str, ...] = (), **types: Type) -> tuple[Column, ...
 
 # The retention that one DBTower setting changes for queries, waits, sizes and indexes.
 SNAPSHOT_RETENTION_DAYS = 7
+
+
+def retention(spec: TableSpec, snapshot_retention_days: int) -> timedelta | None:
+    if spec.retention_days == SNAPSHOT_RETENTION_DAYS:
+        return timedelta(days=snapshot_retention_days)
+    return timedelta(days=spec.retention_days) if spec.retention_days else None
+
 
 INSTANCES = TableSpec(
     "database_instance",

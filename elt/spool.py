@@ -54,12 +54,13 @@ def _write(spec: TableSpec, spool: Spool, batches: Iterable[pa.RecordBatch], pat
 
 
 def _batches(spec: TableSpec, spool: Spool) -> Iterator[pa.RecordBatch]:
-    if spool.path.stat().st_size == 0:
+    size = spool.path.stat().st_size
+    if size == 0:
         return
     types = {column.name: parquet.ARROW_TYPES[column.type] for column in spec.columns}
     types |= {_HASH: pa.int64(), _KNOWN: pa.int32()}
     # A block must hold a whole row, and only the small tables have texts of unbounded length.
-    block_size = 1 << 18 if spec.big else 1 << 24
+    block_size = min(size + 1, 1 << 18 if spec.big else 1 << 24)
     with pa.OSFile(str(spool.path)) as file:
         yield from csv.open_csv(
             file,

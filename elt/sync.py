@@ -67,9 +67,13 @@ class DaySync:
     def _read(self, partition: Partition, in_source: bool) -> Callable[[], None] | None:
         """Do all that needs the source, and return the rest of the work, if there is any."""
         self._restore_spare(partition)
-        if self.drifted or (partition in self.archived.damaged and not self._repairable(partition, in_source)):
+        if self.drifted or (
+            partition in self.archived.damaged and not self._repairable(partition, in_source)
+        ):
             partition = partition.twin(aside=True)
-            if not in_source or (partition in self.archived.damaged and not self._repairable(partition, True)):
+            if not in_source or (
+                partition in self.archived.damaged and not self._repairable(partition, True)
+            ):
                 return None
         entry, damaged = self.archived.entries.get(partition), partition in self.archived.damaged
         if entry is None and not in_source:

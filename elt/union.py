@@ -37,7 +37,9 @@ def scratch_database(folder: Path) -> Iterator["DuckDBPyConnection"]:
 class Union:
     """Compares `archived` (None if there is no object yet) with `fresh`."""
 
-    def __init__(self, con: "DuckDBPyConnection", spec: TableSpec, archived: Path | None, fresh: Path) -> None:
+    def __init__(
+        self, con: "DuckDBPyConnection", spec: TableSpec, archived: Path | None, fresh: Path
+    ) -> None:
         self._con, self._spec, self._archived = con, spec, archived
         con.execute(f"create view fresh as from {read_parquet([fresh])}")
         if archived:
@@ -51,9 +53,8 @@ class Union:
     def reused_ids(self) -> int:
         """Added rows that have the id of another row, where DBTower never updates one so."""
         same = "false" if self._spec.kind is Kind.APPEND_ONLY else _match(("id", *self._spec.identity))
-        return self._count(
-            f"from added a where id in (select id from archived) and not exists (from archived b where {same})"
-        )
+        known = "id in (select id from archived)"
+        return self._count(f"from added a where {known} and not exists (from archived b where {same})")
 
     def vanished(self, since: datetime, instances: Collection[int]) -> int:
         """Archived rows from `since` on, of these instances, that the source no longer has."""

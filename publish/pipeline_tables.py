@@ -61,6 +61,7 @@ PUBLISHED_DAYS = TableDefinition(
         "dt": ("DATE", "The UTC day."),
         "fingerprint": ("VARCHAR", "The archive content that the day was built from."),
         "build_key": ("VARCHAR", "That content, the day before's, and the dbt project, as one hash."),
+        "fact_rows": ("BIGINT", "Its rows in all the tables published day by day, for `lakehouse verify`."),
         "run_id": ("VARCHAR", "The run that published the day."),
         "lake_version": ("BIGINT", "The lake snapshot that published it."),
         "published_at": ("TIMESTAMP", "When, UTC."),

@@ -1,0 +1,143 @@
+"""Gathers what the axes judge: the objects themselves, and the source beside them. It judges nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from elt import days, parquet, spool
+from elt.archive import Archive, ArchivedDay, DamageError, new_file
+from elt.contents import Indexes, read_instances
+from elt.index import DaySummary
+from elt.layout import Partition
+from elt.postgres import Session
+from elt.source import TableReader
+from elt.source_schema import Drift, inspect
+from elt.specs import DATED, HEALTH, UNDATED, TableSpec
+from elt.union import Union, scratch_database
+
+Seconds = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One instance's day in a sampled table. Times are seconds since midnight, distinct and in order."""
+
+    rows: int = 0
+    times: Seconds = field(default_factory=lambda: np.empty(0))
+    # Of health samples: those that found the instance down.
+    down: Seconds = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass
+class TableEvidence:
+    spec: TableSpec
+    drift: Drift = field(default_factory=Drift)
+    content: str = ""
+    archived_rows: int = 0
+    stranded_rows: int = 0
+    # None: the source was not asked.
+    source_rows: int | None = None
+    # Source rows that the archive lacks.
+    unarchived: dict[Partition, int] = field(default_factory=dict)
+    damaged: dict[Partition, str] = field(default_factory=dict)
+    # Partitions that the source or a manifest has, and the storage has not.
+    absent: set[Partition] = field(default_factory=set)
+    samples: dict[int, Samples] = field(default_factory=dict)
+
+
+class Witness:
+    """Looks at the archive, and at the source if there is a session."""
+
+    def __init__(self, archive: Archive, indexes: Indexes, session: Session | None) -> None:
+        self.archive, self.indexes = archive, indexes
+        self.instances = read_instances(archive)
+        tables = inspect(session) if session else {}
+        self._readers = {name: TableReader(session, table) for name, table in tables.items() if session}
+        seen = {spec.name: archive.index(spec) for spec in UNDATED if session} | dict(indexes)
+        self.drifts: Mapping[str, Drift] = {
+            name: table.drift(seen[name].columns) for name, table in tables.items()
+        }
+
+    def gather(self, day: date) -> list[TableEvidence]:
+        return [self._table(spec, day) for spec in DATED]
+
+    def source_days(self, last: date) -> set[date]:
+        """The days through `last` on which the source may have rows."""
+        readers = self._readers.values()
+        first = min((at.date() for reader in readers for at in reader.first_rows.values()), default=last)
+        since = days.between(max(first, last - days.DAY * days.MAX_RANGE_DAYS), last)
+        return {*since, *(day for reader in readers for day in reader.day_digests)}
+
+    def _table(self, spec: TableSpec, day: date) -> TableEvidence:
+        reader = self._readers.get(spec.name)
+        evidence = TableEvidence(spec, self.drifts.get(spec.name, Drift()), source_rows=0 if reader else None)
+        in_source = reader.partitions(day) if reader else []
+        if not in_source and not self.indexes[spec.name].day(day).content:
+            return evidence
+        with self.archive.open_day(spec, day) as archived:
+            for partition in archived.entries.keys() - archived.damaged.keys():
+                _read_object(archived, partition, day, evidence)
+            for partition in in_source:
+                assert reader
+                _reconcile(archived, reader, partition, evidence)
+        summary = DaySummary().of({partition.key: entry for partition, entry in archived.entries.items()})
+        evidence.content, evidence.archived_rows = summary.content, summary.rows
+        evidence.stranded_rows = summary.stranded
+        evidence.damaged = archived.damaged
+        evidence.absent |= {partition for partition in archived.damaged if not archived.exists(partition)}
+        return evidence
+
+
+def _read_object(archived: ArchivedDay, partition: Partition, day: date, evidence: TableEvidence) -> None:
+    try:
+        path = archived.fetch(partition)
+    except DamageError as error:
+        archived.damaged[partition] = error.problem
+        return
+    rows, promised = parquet.footer(path, partition.key).rows, archived.entries[partition].rows
+    if rows != promised:
+        archived.damaged[partition] = f"holds {rows} rows, and its manifest says {promised}"
+    elif partition.spec.sampling and partition.instance_id is not None and not partition.aside:
+        evidence.samples[partition.instance_id] = _samples(partition.spec, path, day, rows)
+    path.unlink()
+
+
+def _samples(spec: TableSpec, path: Path, day: date, rows: int) -> Samples:
+    def seconds(moments: pa.ChunkedArray) -> Seconds:
+        distinct = pc.unique(moments).to_numpy(zero_copy_only=False)
+        return np.asarray((distinct - np.datetime64(days.start_of(day))) / np.timedelta64(1, "s"))
+
+    times, down = [np.empty(0)], [np.empty(0)]
+    for table in parquet.read(path, [spec.time_column, "up"] if spec is HEALTH else [spec.time_column]):
+        times.append(seconds(table[spec.time_column]))
+        if spec is HEALTH:
+            down.append(seconds(table[spec.time_column].filter(pc.invert(table["up"]))))
+    return Samples(rows, np.unique(np.concatenate(times)), np.unique(np.concatenate(down)))
+
+
+def _reconcile(
+    archived: ArchivedDay, reader: TableReader, partition: Partition, evidence: TableEvidence
+) -> None:
+    digest = reader.digest(partition)
+    evidence.source_rows = (evidence.source_rows or 0) + digest.rows
+    if partition in archived.damaged or digest.rows == 0:
+        return
+    # Under drift, the rows are saved as text beside the main object.
+    kept = partition.twin(aside=bool(evidence.drift.broken))
+    entry = archived.entries.get(kept)
+    if entry is None and partition not in archived.entries:
+        evidence.unarchived[partition] = digest.rows
+        evidence.absent.add(partition)
+    elif entry and entry.seen != digest and kept not in archived.damaged:
+        # A purge changes the digest too, so only the rows themselves can tell.
+        fresh = new_file(archived.scratch)
+        spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".csv")), fresh)
+        with scratch_database(archived.scratch) as con:
+            if lacking := Union(con, kept.stored_spec, archived.fetch(kept), fresh).added:
+                evidence.unarchived[partition] = lacking

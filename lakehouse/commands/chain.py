@@ -1,0 +1,116 @@
+"""`lakehouse run`, its single stages, and `rebuild`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lakehouse.runs import StageReport
+    from lakehouse.settings import Settings
+
+app = typer.Typer()
+
+First = Annotated[
+    str | None,
+    typer.Option("--from", metavar="DAY", help="The first UTC day: YYYY-MM-DD or yesterday."),
+]
+Last = Annotated[
+    str | None, typer.Option("--to", metavar="DAY", help="The last one. The default is yesterday.")
+]
+
+
+@app.command()
+def run(first: First = None, last: Last = None) -> None:
+    """Offload, gate, transform, publish and write the heartbeat.
+
+    With no --from, it takes every closed day that is new, changed or held.
+
+    Example: lakehouse run --from 2026-03-01 --to yesterday
+    """
+    from lakehouse.chain import CHAIN
+
+    _execute("run", first, last, CHAIN)
+
+
+@app.command()
+def offload(first: First = None, last: Last = None) -> None:
+    """Copy closed days from the source into the archive.
+
+    Example: lakehouse offload --from yesterday
+    """
+    _execute("offload", first, last)
+
+
+@app.command()
+def gate(first: First = None, last: Last = None) -> None:
+    """Judge archived days on the four axes. Exits 2 if one is refused.
+
+    For a single day, it prints every table's result.
+
+    Example: lakehouse gate --from yesterday
+    """
+    _execute("gate", first, last)
+
+
+@app.command()
+def transform(first: First = None, last: Last = None) -> None:
+    """Build the admitted days into the warehouse with dbt.
+
+    Every admitted day that is behind is built, whatever the range, so that verdicts never rest on a mix.
+
+    Example: lakehouse transform
+    """
+    _execute("transform", first, last)
+
+
+@app.command()
+def publish(first: First = None, last: Last = None) -> None:
+    """Copy what changed from the warehouse to the lake, in one transaction.
+
+    Every admitted day that is behind is published, whatever the range.
+
+    Example: lakehouse publish
+    """
+    _execute("publish", first, last)
+
+
+@app.command()
+def rebuild() -> None:
+    """Build the warehouse and the lake again from the archive alone.
+
+    Example: lakehouse rebuild
+    """
+    from lakehouse.chain import REBUILD
+
+    _execute("rebuild", None, None, REBUILD)
+
+
+def _execute(command: str, first: str | None, last: str | None, stages: Sequence[str] = ()) -> None:
+    from lakehouse.chain import execute
+    from lakehouse.dates import parse_range
+    from lakehouse.runs import new_run
+    from lakehouse.settings import load_settings
+    from lakehouse.terminal import say
+
+    started, settings = new_run(command, *parse_range(first, last)), load_settings()
+
+    def tell(report: "StageReport") -> None:
+        if command == "gate":
+            _show_verdicts(settings, report)
+        say(f"{report.stage:<10} {report.summary}")
+
+    execute(settings, started, stages or [command], tell)
+
+
+def _show_verdicts(settings: "Settings", report: "StageReport") -> None:
+    from gate.findings import Axis
+    from gate.ledger import read_judgement, read_ledger
+    from lakehouse.terminal import print_table, say
+
+    if len(report.days) == 1 and (judgement := read_judgement(settings.store, report.days[0])):
+        print_table(["table", "axis", "result", "why"], [list(vars(f).values()) for f in judgement.findings])
+        say()
+    ledger = read_ledger(settings.store)
+    rows = [(day, ledger[day].state, *ledger[day].axes.values(), ledger[day].detail) for day in report.days]
+    print_table(["day", "state", *Axis, "why"], rows)

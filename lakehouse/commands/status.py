@@ -1,0 +1,80 @@
+"""`lakehouse status`"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from lakehouse.settings import Settings
+
+app = typer.Typer()
+
+
+@app.command()
+def status() -> None:
+    """Show what is archived, held or lost, and when the source purges what is not archived.
+
+    Example: lakehouse status
+    """
+    from elt.days import describe
+    from gate.findings import Level
+    from gate.ledger import read_judgement, read_ledger
+    from lakehouse.heartbeat import read_heartbeat
+    from lakehouse.settings import load_settings
+    from lakehouse.status import statuses
+    from lakehouse.terminal import print_table, say
+
+    settings = load_settings()
+    ledger = read_ledger(settings.store)
+    held = {day: verdict for day, verdict in sorted(ledger.items()) if not verdict.admitted}
+    failing = {
+        (finding.table, day)
+        for day in held
+        if (judgement := read_judgement(settings.store, day))
+        for finding in judgement.findings
+        if finding.level is Level.FAIL
+    }
+    rows = [
+        (
+            table.name,
+            f"{len(table.archived)} days, {table.archived[0]} to {table.archived[-1]}"
+            if table.archived
+            else "",
+            f"{table.rows:,}",
+            describe(day for name, day in failing if name == table.name),
+            describe(table.lost),
+            describe(table.waiting),
+            "" if table.hours_left is None else f"{table.hours_left // 1:.0f} h ({table.exposed})",
+        )
+        for table in statuses(settings, _first_rows(settings))
+    ]
+    print_table(["table", "archived", "rows", "held", "lost", "waiting", "purge starts in"], rows)
+    say("\nlost: purged, wholly or in part, before it was read. purge: of the oldest day not yet archived.\n")
+    for day, verdict in held.items():
+        say(f"Held {day}: {verdict.detail}")
+    for day, verdict in sorted(ledger.items()):
+        if verdict.state == "accepted":
+            say(f"Accepted {day}: {verdict.accepted_reason}")
+    beat = read_heartbeat(settings.store)
+    say(
+        f"Last success: {beat.day}, at {beat.at:%Y-%m-%d %H:%M} UTC." if beat else "No run has succeeded yet."
+    )
+
+
+def _first_rows(settings: "Settings") -> Mapping[str, Mapping[int, datetime]]:
+    from elt.errors import LakehouseError
+    from elt.source import TableReader
+    from elt.source_schema import inspect
+    from lakehouse.stages.access import source_session
+    from lakehouse.terminal import tell
+
+    if settings.source is None:
+        return {}
+    try:
+        with source_session(settings) as session:
+            return {name: TableReader(session, table).first_rows for name, table in inspect(session).items()}
+    except LakehouseError as error:
+        tell(f"warning: {error} This is from the archive alone.")
+        return {}

@@ -1,0 +1,17 @@
+"""The archive and the source, as the settings name them."""
+
+from contextlib import AbstractContextManager
+
+from elt.archive import Archive
+from elt.postgres import Session
+from elt.source import Source
+from lakehouse.settings import Settings
+
+
+def archive_of(settings: Settings) -> Archive:
+    return Archive(settings.store, settings.home)
+
+
+def source_session(settings: Settings) -> AbstractContextManager[Session]:
+    dsn = settings.require_source()
+    return Source(dsn, settings.home, settings.statement_timeout, settings.source_connections).session()

@@ -1,0 +1,157 @@
+"""Copies what changed from the warehouse to the lake, in one transaction."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from elt import days
+from elt.errors import LakehouseError
+from elt.manifest import fingerprint
+from elt.models import TableDefinition
+from elt.sql import identifier, literal
+from elt.warehouse import State
+from publish import tables
+from publish.lock import Writer
+from publish.pipeline_tables import PUBLISHED_DAYS, PUBLISHED_TABLES
+
+
+@dataclass(frozen=True)
+class Published:
+    # The lake's snapshot after the publish: a new one only if something changed.
+    version: int
+    days: frozenset[date]
+    tables: frozenset[str]
+
+
+def publish(
+    writer: Writer, warehouse: Path, state: State, run_id: str, everything: bool = False
+) -> Published:
+    """`everything` replaces each table, whatever the lake says that it holds."""
+    if not state.marts:
+        raise LakehouseError("The warehouse is half built. Run `lakehouse transform`.")
+
+    def work(con: DuckDBPyConnection) -> Published:
+        con.execute(f"attach {literal(warehouse)} as warehouse (read_only)")
+        con.begin()
+        published = _Publish(con, state, run_id, everything).run()
+        writer.check()
+        con.commit()
+        return published
+
+    return writer.write(work)
+
+
+def on_days(chosen: Collection[date]) -> str:
+    """Literals, and a range beside the list, so that files of other days are not opened."""
+    listed = ", ".join(f"date '{day}'" for day in sorted(chosen))
+    return (
+        f"dt between date '{min(chosen)}' and date '{max(chosen)}' and dt in ({listed})"
+        if chosen
+        else "false"
+    )
+
+
+def rows_by_day(con: DuckDBPyConnection, table: str, condition: str) -> Counter[date]:
+    return Counter(
+        dict(con.execute(f"select dt, count(*) from {table} where {condition} group by dt").fetchall())
+    )
+
+
+class _Publish:
+    def __init__(self, con: DuckDBPyConnection, state: State, run_id: str, everything: bool) -> None:
+        self.con, self.state, self.everything = con, state, everything
+        self.version: int = con.execute("from lake.current_snapshot()").fetchall()[0][0]
+        self.present = tables.table_names(con)
+        if everything:
+            for table in (PUBLISHED_DAYS, PUBLISHED_TABLES):
+                self._salvage(table)
+        tables.create_pipeline_tables(con, self.present)
+        self.days = {row["dt"]: row for row in tables.read_rows(con, PUBLISHED_DAYS)}
+        self.tables = {row["table_name"]: row for row in tables.read_rows(con, PUBLISHED_TABLES)}
+        # Under the lock, the next snapshot is ours.
+        self.stamp = {"run_id": run_id, "lake_version": self.version + 1, "published_at": days.now()}
+        self.fact_rows: Counter[date] = Counter()
+
+    def run(self) -> Published:
+        built, wanted = self.state.days, {table.name: table for table in self.state.tables}
+        new = {name for name, table in wanted.items() if not self._is_defined(table)}
+        changed_days = {
+            day
+            for day in {*built, *self.days}
+            if day not in built or day not in self.days or self.days[day]["build_key"] != built[day].key
+        }
+        if any(wanted[name].by_day for name in new):
+            changed_days |= built.keys()
+        changed = self.tables.keys() - wanted.keys()
+        for name in changed:
+            self.con.execute(f"drop table if exists {identifier(name)}")
+            del self.tables[name]
+        changed |= {name for name, table in wanted.items() if self._copy(table, name in new, changed_days)}
+        if not changed:
+            return Published(self.version, frozenset(), frozenset())
+        self._note_days(changed_days)
+        tables.replace_rows(self.con, PUBLISHED_TABLES, self.tables.values())
+        return Published(self.version + 1, frozenset(changed_days), frozenset(changed))
+
+    def _salvage(self, table: TableDefinition) -> None:
+        """A rebuild reads no file of the old lake, since their loss may be its reason."""
+        self.con.execute(f"drop table if exists {table.name}")
+        self.present.discard(table.name)
+
+    def _is_defined(self, table: TableDefinition) -> bool:
+        known = self.tables.get(table.name)
+        return table.name in self.present and known is not None and known["definition_hash"] == _hash(table)
+
+    def _copy(self, table: TableDefinition, new: bool, changed_days: set[date]) -> bool:
+        name = identifier(table.name)
+        source = f"warehouse.main.{name}"
+        content = None
+        if not table.by_day:
+            content = fingerprint(
+                self.con.execute(f"select count(*), sum(hash(t)) from {source} t").fetchall()
+            )
+        if new:
+            self.con.execute(f"drop table if exists {name}")
+            tables.create(self.con, table)
+        elif not (changed_days if table.by_day else content != self.tables[table.name]["content_hash"]):
+            return False
+        condition = on_days(changed_days) if table.by_day else "true"
+        if not new:
+            self.con.execute(f"delete from {name} where {condition}")
+        self.con.execute(f"insert into {name} by name from {source} where {condition}")
+        self._check(table, source, condition)
+        hashes = {"definition_hash": _hash(table), "content_hash": content}
+        self.tables[table.name] = {"table_name": table.name, **hashes, **self.stamp}
+        return True
+
+    def _check(self, table: TableDefinition, source: str, condition: str) -> None:
+        def count(name: str) -> Counter[date]:
+            if table.by_day:
+                return rows_by_day(self.con, name, condition)
+            return Counter({date.min: self.con.execute(f"select count(*) from {name}").fetchall()[0][0]})
+
+        expected, found = count(source), count(identifier(table.name))
+        if found != expected:
+            raise LakehouseError(
+                f"{table.name} would have {found.total()} rows in the lake for {expected.total()} in the "
+                "warehouse, so nothing was published. Run `lakehouse rebuild`."
+            )
+        if table.by_day:
+            self.fact_rows += found
+
+    def _note_days(self, changed: set[date]) -> None:
+        for day in changed:
+            self.days.pop(day, None)
+            if built := self.state.days.get(day):
+                hashes = {"fingerprint": built.fingerprint, "build_key": built.key}
+                self.days[day] = {"dt": day, **hashes, "fact_rows": self.fact_rows[day], **self.stamp}
+        if changed:
+            tables.replace_rows(self.con, PUBLISHED_DAYS, self.days.values())
+
+
+def _hash(table: TableDefinition) -> str:
+    return fingerprint([table.description, table.by_day, *table.columns.items()])

@@ -1,0 +1,59 @@
+"""Creating and filling the lake's tables, inside a transaction that the caller holds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from elt.models import TableDefinition
+from elt.sql import identifier, literal
+from publish.pipeline_tables import PIPELINE_TABLES
+
+Row = Mapping[str, Any]
+
+
+def table_names(con: DuckDBPyConnection) -> set[str]:
+    rows = con.execute("select table_name from duckdb_tables() where database_name = 'lake'").fetchall()
+    return {name for (name,) in rows}
+
+
+def create(con: DuckDBPyConnection, table: TableDefinition) -> None:
+    name = identifier(table.name)
+    columns = ", ".join(f"{identifier(column)} {type_}" for column, (type_, _) in table.columns.items())
+    statements = [
+        f"create table {name} ({columns})",
+        f"comment on table {name} is {literal(table.description)}",
+    ]
+    if table.by_day:
+        # By day, a year's scan would open too many files. Unpartitioned, compaction would rewrite history.
+        statements.append(f"alter table {name} set partitioned by (year(dt), month(dt))")
+    statements += [
+        f"comment on column {name}.{identifier(column)} is {literal(description)}"
+        for column, (_, description) in table.columns.items()
+    ]
+    con.execute(";".join(statements))
+
+
+def create_pipeline_tables(con: DuckDBPyConnection, present: set[str]) -> None:
+    for table in PIPELINE_TABLES:
+        if table.name not in present:
+            create(con, table)
+
+
+def read_rows(con: DuckDBPyConnection, table: TableDefinition) -> list[dict[str, Any]]:
+    rows = con.execute(f"select {', '.join(map(identifier, table.columns))} from {table.name}").fetchall()
+    return [dict(zip(table.columns, row, strict=True)) for row in rows]
+
+
+def insert_rows(con: DuckDBPyConnection, table: TableDefinition, rows: Sequence[Row]) -> None:
+    """One statement, and so one file."""
+    if rows:
+        con.register("new_rows", pa.table({name: [row.get(name) for row in rows] for name in table.columns}))
+        con.execute(f"insert into {table.name} by name from new_rows")
+        con.unregister("new_rows")
+
+
+def replace_rows(con: DuckDBPyConnection, table: TableDefinition, rows: Iterable[Row]) -> None:
+    con.execute(f"delete from {table.name}")
+    insert_rows(con, table, list(rows))
