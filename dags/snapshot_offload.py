@@ -20,7 +20,6 @@ from airflow.sdk import (
     task,
 )
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
-from lakehouse.runs import Run, StageReport
 
 from dags.wiring import RETRIES, alert_about, cause_of
 from elt import days
@@ -28,6 +27,7 @@ from elt.errors import RefusedError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
 from lakehouse import schedule
 from lakehouse.isolation import run_step
+from lakehouse.runs import Run, StageReport
 from lakehouse.settings import load_settings
 
 HOUR = timedelta(hours=1)
@@ -128,8 +128,10 @@ def finish() -> None:
     run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", days.now(), None, days.yesterday()).to_json()
     reports = [outcome.report for outcome in outcomes if outcome.report]
     run_step("finish", run=run, reports=reports, failure=schedule.failure_of(outcomes))
-    if failed := [outcome.task for outcome in outcomes if outcome.failed]:
-        raise AirflowFailException(f"See {', '.join(failed)}.")
+    # The transform and the publish judge a day again if it changes under them.
+    red = [o.task for o in outcomes if o.failed or (o.report and StageReport.from_json(o.report).refused)]
+    if red:
+        raise AirflowFailException(f"See {', '.join(red)}.")
 
 
 with DAG(

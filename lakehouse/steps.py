@@ -16,6 +16,7 @@ def stage(settings: Settings, stage: str, run: Json, **options: Any) -> Json:
     from lakehouse import stages
 
     report: StageReport = getattr(stages, stage)(settings, Run.from_json(run), **options)
+    log.info("%s: %s", stage, report.summary)
     return report.to_json()
 
 

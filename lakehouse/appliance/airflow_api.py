@@ -27,6 +27,9 @@ class Airflow:
     def post(self, path: str, body: object) -> Any:
         return self._send("POST", f"/api/v2/{path}", body)
 
+    def patch(self, path: str, body: object) -> Any:
+        return self._send("PATCH", f"/api/v2/{path}", body)
+
     def is_healthy(self, *parts: str) -> bool:
         """Parts are metadatabase, scheduler and dag_processor. It needs no login."""
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from elt.errors import UsageError
 from lakehouse.appliance.keys import Keys, read_keys
-from lakehouse.appliance.layout import Layout, database_url
+from lakehouse.appliance.layout import ABSENT, Layout, database_url
 from lakehouse.settings import load_settings
 
 Env = Mapping[str, str]
@@ -36,7 +36,7 @@ def complete(given: Env, layout: Layout) -> dict[str, str]:
         "LAKEHOUSE_HOME": str(layout.path("home")),
         **_storage(given, layout),
         **_catalog(given, layout, keys),
-        "LAKEHOUSE_METABASE_URL": layout.metabase,
+        **({} if layout.metabase == ABSENT else {"LAKEHOUSE_METABASE_URL": layout.metabase}),
         "LAKEHOUSE_METABASE_CATALOG_PASSWORD": keys.catalog_reader,
         "LAKEHOUSE_METABASE_S3_SECRET_KEY": keys.storage_reader,
         **given,
@@ -111,8 +111,13 @@ def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, s
         "api_auth": {"jwt_secret": keys.airflow_tokens, "jwt_algorithm": "HS256"},
         # The DAG files change only with an upgrade, which restarts everything.
         "dag_processor": {"min_file_process_interval": 3600, "parsing_processes": 1},
-        # A busy host is slow to answer, which must not cost a task its life.
-        "workers": {"execution_api_timeout": 60, "min_heartbeat_interval": 15},
+        "workers": {
+            # A finished task may keep its worker for one more interval.
+            "min_heartbeat_interval": 2,
+            # A busy host is slow to answer, which must not cost a task its life.
+            "execution_api_timeout": 60,
+            "max_failed_heartbeats": 30,
+        },
         "logging": {"colored_console_log": False},
     }
     return {

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
+# In place of the address of a server that is not part of the stack.
+ABSENT = "absent"
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Callable
 
-from publish.metabase.check import failing_cards
-
 from elt.errors import LakehouseError
 from lakehouse.appliance import environment
 from lakehouse.appliance.airflow_api import Airflow
@@ -14,6 +12,7 @@ from lakehouse.appliance.layout import Layout
 from lakehouse.metabase_settings import load_metabase_settings
 from lakehouse.settings import load_settings
 from lakehouse.terminal import say
+from publish.metabase.check import failing_cards
 
 _PATIENCE_MINUTES = 25
 

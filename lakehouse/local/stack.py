@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from elt.errors import LakehouseError
 from lakehouse.appliance.environment import AIRFLOW_USER, DEMO_PASSWORD, is_demo
-from lakehouse.appliance.layout import Layout
+from lakehouse.appliance.layout import ABSENT, Layout
 from lakehouse.failures import classify
 from lakehouse.local.airflow import AirflowServers
 from lakehouse.local.minio import Minio
@@ -51,10 +51,10 @@ def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[St
         postgres, minio = started.enter_context(Postgres()), started.enter_context(Minio())
         layout = Layout(
             postgres=f"{HOST}:{postgres.port}",
-            demo_source=started.enter_context(_demo_source()) if is_demo(settings) else "",
+            demo_source=started.enter_context(_demo_source()) if is_demo(settings) else ABSENT,
             minio=minio.endpoint,
             airflow=f"http://{HOST}:{port or free_port()}",
-            metabase=f"http://{HOST}:{free_port()}",
+            metabase=ABSENT,
             state=str(folder),
             dags=str(DAGS),
         )

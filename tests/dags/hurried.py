@@ -1,0 +1,20 @@
+"""DAGs that the tests put beside the real ones: the same wiring and step, with shorter limits."""
+
+from datetime import timedelta
+
+from airflow.sdk import DAG, task
+
+from dags.wiring import RETRIES, alert_about
+from lakehouse.isolation import run_step
+
+
+@task(on_failure_callback=alert_about("maintenance"))
+def maintain():
+    run_step("maintenance")
+
+
+with DAG("slow", default_args=RETRIES | {"retries": 1, "execution_timeout": timedelta(seconds=2)}):
+    maintain()
+
+with DAG("killed", default_args=RETRIES | {"retries": 0}):
+    maintain()

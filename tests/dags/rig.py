@@ -1,0 +1,151 @@
+"""A small DBTower, the stack that archives it, and Airflow's REST API as its web pages use it."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from datetime import timedelta
+from urllib.parse import quote
+
+from elt import days
+from lakehouse.appliance import environment
+from lakehouse.demo.schema import transaction
+from lakehouse.local.postgres import Postgres
+from lakehouse.local.stack import Stack
+from lakehouse.settings import load_settings
+from tests.support.small_lake import read_lake
+from tests.support.webhook import Webhook
+
+DAILY = "snapshot_offload"
+_PATIENCE_SECONDS = 900
+
+
+def ago(count):
+    return days.yesterday() - timedelta(days=count - 1)
+
+
+def until(found, what):
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (value := found()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(1)
+    return value
+
+
+@dataclass(frozen=True)
+class Source:
+    server: Postgres
+
+    def execute(self, sql, params=None):
+        with transaction(self.server.url("dbtower")) as cursor:
+            cursor.execute(sql, params)
+            return cursor.fetchall() if cursor.description else None
+
+    def register(self):
+        self.execute(
+            "insert into database_instance"
+            " values (1, 'orders', 'POSTGRESQL', 'orders.invalid', 5432, 'orders', 'user', 'password', %s)",
+            (ago(30),),
+        )
+
+    def collect(self, day, hours=24):
+        """A healthy instance that runs one query, sampled each minute."""
+        span = days.start_of(day), days.start_of(day) + timedelta(hours=hours, minutes=-1)
+        minutes = "from generate_series(%s, %s, interval '1 minute') as at"
+        self.execute(
+            f"insert into health_sample select nextval('health_sample_id_seq'), 1, at, true, 1 {minutes}",
+            span,
+        )
+        self.execute(
+            "insert into query_snapshot select nextval('query_snapshot_id_seq'), 1, at, 'steady', 'select 1',"
+            f" extract(epoch from at) / 60, extract(epoch from at), 0 {minutes}",
+            span,
+        )
+
+    def add_late_rows(self, day, calls):
+        """Another query, seen in two samples with that many calls between them."""
+        for minute, total in enumerate((0, calls)):
+            self.execute(
+                "insert into query_snapshot values (default, 1, %s, %s, 'select 2', %s, %s, 0)",
+                (days.start_of(day) + timedelta(hours=12, minutes=minute), f"late-{day}", total, total),
+            )
+
+
+@dataclass(frozen=True)
+class Rig:
+    stack: Stack
+    source: Source
+    hook: Webhook
+
+    @property
+    def api(self):
+        return self.stack.airflow.api
+
+    @property
+    def settings(self):
+        return load_settings(environment.complete(self.stack.given, self.stack.layout))
+
+    def lake(self, query):
+        return read_lake(self.settings, query)
+
+    def appliance(self, *args, **settings):
+        """As `docker compose exec` would start it."""
+        command = [sys.executable, "-m", "lakehouse.appliance", *args]
+        env = {**self.stack.given, **settings}
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, env=env, cwd=self.stack.folder, **output)
+
+    def unpause(self, dag):
+        self.api.patch(f"dags/{dag}", {"is_paused": False})
+
+    def trigger(self, dag, **conf):
+        return self.api.post(f"dags/{dag}/dagRuns", {"logical_date": None, "conf": conf})
+
+    def clear(self, run, *tasks):
+        """Run these tasks and those after them again."""
+        which = {"dag_run_id": run["dag_run_id"], "task_ids": tasks, "include_downstream": True}
+        self.api.post(
+            f"dags/{run['dag_id']}/clearTaskInstances", {**which, "only_failed": False, "dry_run": False}
+        )
+
+    def runs(self, dag, kind):
+        return self.api.get(f"dags/{dag}/dagRuns?run_type={kind}&order_by=logical_date")["dag_runs"]
+
+    def state(self, run):
+        return self.api.get(_path(run))["state"]
+
+    def ended(self, run):
+        return until(lambda: {"success", "failed"} & {self.state(run)}, run["dag_run_id"]).pop()
+
+    def tasks(self, run):
+        return {
+            task["task_id"]: task for task in self.api.get(f"{_path(run)}/taskInstances")["task_instances"]
+        }
+
+    def states(self, run):
+        return {name: task["state"] for name, task in self.tasks(run).items()}
+
+    def days_logged(self, run):
+        rows = self.lake("select run_id, dt, outcome from pipeline_run_log order by finished_at")
+        return {day: outcome for run_id, day, outcome in rows if run_id == run["dag_run_id"]}
+
+    def skip_retry_delay(self, run, task, attempt):
+        """Wait for that try to fail, backdate it so that the next is due, and return the delay it had."""
+
+        def move():
+            with transaction(self.stack.postgres.url("airflow")) as cursor:
+                cursor.execute(
+                    "update task_instance set end_date = end_date - interval '1 hour' where dag_id = %s"
+                    " and run_id = %s and task_id = %s and try_number = %s and state = 'up_for_retry'"
+                    " returning retry_delay_override",
+                    (run["dag_id"], run["dag_run_id"], task, attempt),
+                )
+                moved = cursor.fetchall()
+            assert moved or self.state(run) in ("queued", "running"), f"{task} was not retried"
+            return moved
+
+        return timedelta(seconds=until(move, f"try {attempt} of {task}")[0][0])
+
+
+def _path(run):
+    return f"dags/{run['dag_id']}/dagRuns/{quote(run['dag_run_id'], safe='')}"
