@@ -1,10 +1,10 @@
 """Raises the alarm when the daily success stops arriving. It reads one record, and needs nothing else."""
 
 import logging
-import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from time import sleep
 from typing import NoReturn
 
 from elt import days
@@ -69,7 +69,7 @@ def watch(settings: Settings, seconds: float) -> NoReturn:
     memory = _Memory(settings.home / "deadman.state")
     log.info("Checking every %g s. %s", seconds, _tick(settings, memory).message)
     while True:
-        time.sleep(seconds)
+        sleep(seconds)
         _tick(settings, memory)
 
 

@@ -183,6 +183,3 @@ def whole_number(env: Mapping[str, str], name: str, default: int, low: int, high
     if not value.is_integer():
         raise UsageError(f"{name}={env[name]} is not a whole number. The default is {default}.")
     return int(value)
-
-
-_whole = whole_number

@@ -5,6 +5,7 @@ import logging
 import re
 from bisect import bisect_right
 from contextlib import suppress
+from time import sleep
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
@@ -62,6 +63,7 @@ def post(url: str, text: str) -> bool:
         retry=retry_if_exception(lambda error: getattr(error, "wait", None) is not None),
         stop=stop_after_attempt(ATTEMPTS),
         wait=_pause,
+        sleep=sleep,
         reraise=True,
     )
     try:

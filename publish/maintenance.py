@@ -14,8 +14,10 @@ from publish.maintenance_guard import check_deletable, check_layout
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# A query that began before the compaction may still be reading the files that it replaced.
-READER_GRACE = timedelta(hours=1)
+_SUPERSEDED = """
+    select snapshot_id from ducklake_snapshots('lake')
+    qualify lead(snapshot_time) over (order by snapshot_id) <= {}
+"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Maintained:
 
 
 def maintain(lake: Lake, store: Store, keep: timedelta) -> Maintained:
-    """Snapshots younger than `keep` stay readable, and so does the latest."""
+    """Every snapshot that was the latest at some time within `keep` stays readable."""
     with locked(lake) as writer:
         check_layout(lake, store)
         return writer.write(lambda con: _maintain(con, writer, keep))
@@ -47,16 +49,23 @@ def _maintain(con: "DuckDBPyConnection", writer: Writer, keep: timedelta) -> Mai
     # From a cache, a file that was wrongly deleted would still seem to be there.
     con.execute("set enable_external_file_cache = false")
     contents, files_before = _contents(con), _files_in_use(con)
-    _compact(con)
-    _require_same(con, contents, "Compaction", "Nothing was expired or deleted.")
-    writer.check()
-    expired = con.execute(f"call ducklake_expire_snapshots('lake', {_older_than(keep)})").fetchall()
-    deleted = _delete_unused(con, writer, min(keep, READER_GRACE))
-    if expired or deleted:
-        _require_same(con, contents, "The clean-up", "The archive is untouched.")
+
+    def compact() -> None:
+        writer.check()
+        _compact(con)
+        _require_same(con, contents)
+
+    # Compacting last leaves the files that it replaces until next time, for queries that are reading them.
+    if not keep:
+        compact()
+    expired, deleted = _expire(con, writer, keep), _delete_unused(con, writer)
+    if keep:
+        compact()
+    else:
+        _require_same(con, contents)
     waiting = con.execute("call ducklake_cleanup_old_files('lake', cleanup_all => true, dry_run => true)")
     files_waiting = len(waiting.fetchall())
-    return Maintained(len(contents), files_before, _files_in_use(con), len(expired), deleted, files_waiting)
+    return Maintained(len(contents), files_before, _files_in_use(con), expired, deleted, files_waiting)
 
 
 def _compact(con: "DuckDBPyConnection") -> None:
@@ -65,20 +74,26 @@ def _compact(con: "DuckDBPyConnection") -> None:
     con.execute("call ducklake_merge_adjacent_files('lake')")
 
 
-def _delete_unused(con: "DuckDBPyConnection", writer: Writer, grace: timedelta) -> int:
-    """Files that only expired snapshots used, then those that a killed publish left behind."""
-    deleted, age = 0, _older_than(grace)
+def _expire(con: "DuckDBPyConnection", writer: Writer, keep: timedelta) -> int:
+    # By version: on a SQLite catalog, DuckLake's `older_than` overlooks the time of day.
+    cutoff = f"timestamptz {literal(datetime.now(UTC) - keep)}"
+    versions = [version for (version,) in con.execute(_SUPERSEDED.format(cutoff)).fetchall()]
+    if versions:
+        writer.check()
+        con.execute(f"call ducklake_expire_snapshots('lake', versions => {versions})")
+    return len(versions)
+
+
+def _delete_unused(con: "DuckDBPyConnection", writer: Writer) -> int:
+    """Files that no snapshot uses, then those of a killed publish: under the lock, none is being written."""
+    deleted = 0
     for function in ("ducklake_cleanup_old_files", "ducklake_delete_orphaned_files"):
-        doomed = con.execute(f"call {function}('lake', {age}, dry_run => true)").fetchall()
+        doomed = con.execute(f"call {function}('lake', cleanup_all => true, dry_run => true)").fetchall()
         if doomed:
             check_deletable(writer.lake, [path for (path,) in doomed])
             writer.check()
-            deleted += len(con.execute(f"call {function}('lake', {age})").fetchall())
+            deleted += len(con.execute(f"call {function}('lake', cleanup_all => true)").fetchall())
     return deleted
-
-
-def _older_than(age: timedelta) -> str:
-    return f"older_than => timestamptz {literal(datetime.now(UTC) - age)}"
 
 
 def _contents(con: "DuckDBPyConnection") -> dict[str, object]:
@@ -93,11 +108,11 @@ def _contents(con: "DuckDBPyConnection") -> dict[str, object]:
     }
 
 
-def _require_same(con: "DuckDBPyConnection", before: dict[str, object], step: str, state: str) -> None:
+def _require_same(con: "DuckDBPyConnection", before: dict[str, object]) -> None:
     after = _contents(con)
     if changed := sorted(name for name in before | after if before.get(name) != after.get(name)):
         raise LakehouseError(
-            f"{step} changed the rows of {', '.join(changed)}. {state} Run `lakehouse rebuild`."
+            f"Maintenance changed the rows of {', '.join(changed)}. Run `lakehouse rebuild`."
         )
 
 

@@ -98,7 +98,8 @@ def test_json_is_valid_and_exact_for_awkward_values(sql):
 
 
 def test_a_text_cell_in_csv_cannot_start_a_formula(sql):
-    query = """select '=1+1' as "=head", '+1', '-1+1', '@a', ' =1', chr(9) || 'x', '-8123', -5, 'a,"b' || chr(10)"""
+    query = """select '=1+1' as "=head", '+1', '-1+1', '@a', ' =1', chr(9) || 'x', '-8123', -5,
+        'a,"b' || chr(10)"""
     header, row = csv.reader(io.StringIO(sql(query, "--format", "csv").out))
     assert header[0] == "'=head"
     assert row == ["'=1+1", "'+1", "'-1+1", "'@a", "' =1", "'\tx", "-8123", "-5", 'a,"b\n']

@@ -1,0 +1,137 @@
+"""The three database logins: their connections, versions and grants."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from elt.errors import UsageError
+from elt.postgres import Dsn, Session
+from lakehouse import grants
+from lakehouse.doctor.finding import Finding, Status
+from publish import writeback
+
+# hash_record() and idle_session_timeout came with it.
+OLDEST_POSTGRES = 14
+
+_CATALOG_PRIVILEGES = "USAGE, CREATE"
+_HIDDEN_SCHEMA = """
+    select nspname from pg_class join pg_namespace n on n.oid = relnamespace
+    where relname = %s and to_regclass(relname::text) is null and not has_schema_privilege(n.oid, 'usage')
+"""
+_REACHABLE_TABLES = """
+    select relname::text from pg_class c join pg_namespace n on n.oid = relnamespace
+    where relkind in ('r', 'p') and not relispartition and nspname !~ '^(pg_|information_schema$)'
+        and (has_table_privilege(c.oid, 'delete, truncate') or has_any_column_privilege(c.oid, %s))
+    order by 1
+"""
+
+
+@dataclass(frozen=True)
+class Login:
+    subject: str
+    session: Session
+    role: str
+
+    def finding(self, status: Status, detail: str, *sql: str) -> Finding:
+        return Finding(status, self.subject, detail, sql, str(self.session.dsn))
+
+    def tables_it_may(self, privileges: str) -> list[str]:
+        """Those from which it may delete count too."""
+        return [table for (table,) in self.session.execute(_REACHABLE_TABLES, (privileges,))]
+
+    def hidden_schemas(self, table: str) -> list[str]:
+        return [schema for (schema,) in self.session.execute(_HIDDEN_SCHEMA, (table,))]
+
+
+def check_login(
+    subject: str,
+    dsn: Dsn,
+    timeout: float,
+    needs: Callable[[str, str], Sequence[str]],
+    check: Callable[[Login], Iterable[Finding]],
+) -> Iterator[Finding]:
+    """`needs(role, database)` is every grant, for a role that cannot get in to be asked which it lacks."""
+    try:
+        session = Session(dsn, f"{subject} database", timeout)
+    except UsageError as error:
+        yield Finding(Status.FAIL, subject, str(error), _to_get_in(dsn, str(error), needs), str(dsn))
+        return
+    with session:
+        [(role, version)] = session.execute("select current_user, current_setting('server_version_num')::int")
+        login, major = Login(subject, session, role), version // 10000
+        if major < OLDEST_POSTGRES:
+            yield login.finding(
+                Status.FAIL, f"PostgreSQL {major} is too old. Use {OLDEST_POSTGRES} or later."
+            )
+        else:
+            yield login.finding(Status.OK, f"PostgreSQL {major} at {dsn}, as {role}")
+        yield from check(login)
+
+
+def check_writer(login: Login) -> Iterator[Finding]:
+    table, role = writeback.TABLE, login.role
+    if hidden := login.hidden_schemas(table):
+        sql = (grants.to_use(role, hidden[0]), grants.to_write(role))
+        yield login.finding(Status.FAIL, f"{role} may not use the schema {hidden[0]}.", *sql)
+        return
+    writeback.require_table(login.session)
+    missing = login.session.execute(
+        "select privilege from unnest(%s) privilege where not has_table_privilege(%s, privilege)",
+        (list(grants.WRITER_PRIVILEGES), table),
+    )
+    if missing:
+        lacks = ", ".join(privilege for (privilege,) in missing)
+        yield login.finding(Status.FAIL, f"{role} lacks {lacks} on {table}.", grants.to_write(role))
+    else:
+        yield login.finding(Status.OK, f"{role} may replace {table}")
+    if others := [name for name in login.tables_it_may("select, insert, update") if name != table]:
+        yield too_much(login, f"use {some(others)}")
+
+
+def check_catalog(login: Login) -> Iterator[Finding]:
+    role, session = login.role, login.session
+    allowed = "select has_schema_privilege('public', 'usage') and has_schema_privilege('public', 'create')"
+    if session.execute(allowed) != [(True,)]:
+        sql = grants.to_use(role, "public", _CATALOG_PRIVILEGES)
+        yield login.finding(Status.FAIL, f"{role} may not create DuckLake's tables.", sql)
+    else:
+        yield login.finding(Status.OK, f"{role} may create DuckLake's tables")
+    foreign = session.execute(
+        "select tablename from pg_tables where schemaname = 'public' and tablename like 'ducklake%' "
+        "and not pg_has_role(tableowner, 'usage') order by 1"
+    )
+    if foreign:
+        sql_lines = (
+            f"ALTER TABLE {grants.name(table)} OWNER TO {grants.name(role)};" for (table,) in foreign
+        )
+        yield login.finding(Status.FAIL, f"DuckLake's tables belong to another role than {role}.", *sql_lines)
+
+
+def catalog_needs(role: str, database: str) -> list[str]:
+    return [grants.to_connect(role, database), grants.to_use(role, "public", _CATALOG_PRIVILEGES)]
+
+
+def too_much(login: Login, what: str) -> Finding:
+    return login.finding(
+        Status.WARN, f"{login.role} may {what}, which it need not. RUNBOOK.md has a role that may not."
+    )
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _to_get_in(dsn: Dsn, refusal: str, needs: Callable[[str, str], Sequence[str]]) -> tuple[str, ...]:
+    role = dsn.params.get("user")
+    if role is None:
+        return ()
+    database = dsn.params.get("dbname", role)
+    if "permission denied for database" in refusal:
+        return tuple(needs(role, database))
+    # PostgreSQL does not let on whether it is the role or the password that it does not know.
+    if "rejected the password" in refusal or f'role "{role}" does not exist' in refusal:
+        return (
+            f"-- Only if the role does not exist yet. Then give it its password with psql's \\password.\n"
+            f"CREATE ROLE {grants.name(role)} LOGIN;",
+            *needs(role, database),
+        )
+    return ()
