@@ -1,0 +1,62 @@
+title: Capacity
+question: When must an instance grow, and what could go?
+cards:
+  capacity:
+    title: What fills up when
+    about: Each instance's trend over up to 90 days, carried forward to its limit. Soonest first.
+    sql: |
+      from mart_capacity_forecast
+      where true $fleet
+      order by risk_flag <> 'exceeded', days_to_threshold nulls last, slope_bytes_per_day desc, instance_name
+    columns:
+      risk_flag: [Outlook, status]
+      instance_name: [Instance, instance]
+      current_bytes: [Size, bytes]
+      limit_bytes: [Limit, bytes]
+      slope_bytes_per_day: [Growth, bytes_a_day]
+      threshold_dt: [Full on, day]
+      days_to_threshold: [Time left, days]
+      reason: [Why, note]
+      growth_drivers: [Growing most, note]
+    opens: forecast
+    empty: DBTower collects sizes from no such instance now.
+
+  forecast:
+    title: History, forecast and limit
+    about: The faint lines are the slowest and the fastest growth that the history allows.
+    display: line
+    subjects: |
+      select instance_id, instance_name, engine, instance_name as subject, reason as caption
+      from mart_capacity_forecast
+      where current_bytes is not null $fleet
+      order by risk_flag not in ('d30', 'd90', 'exceeded'), risk_flag = 'exceeded', days_to_threshold nulls last,
+        slope_bytes_per_day desc, instance_name
+    sql: |
+      from mart_capacity_timeline join chosen using (instance_id)
+      order by position, dt
+    columns:
+      dt: [Day, day]
+      observed_bytes: [Size, bytes]
+      forecast_bytes: [Forecast, bytes, forecast]
+      forecast_low_bytes: [Slowest, bytes, edge]
+      forecast_high_bytes: [Fastest, bytes, edge]
+      limit_bytes: [Limit, bytes, limit]
+    empty: No size has been collected from such an instance.
+
+  unused_indexes:
+    title: Indexes that could go
+    about: Never scanned while watched, and not unique. Check foreign keys and replicas before dropping one.
+    sql: |
+      from mart_index_verdict
+      where verdict = 'candidate_unused' $fleet
+      order by reclaimable_bytes desc nulls last, instance_name, table_name, index_name
+    columns:
+      instance_name: [Instance, instance]
+      table_name: [Table]
+      index_name: [Index]
+      observation_days: [Watched for, days]
+      reclaimable_bytes: [To gain, bytes]
+      reason: [Why, note]
+    empty: Every index that was watched for long enough is in use or backs a constraint.
+    judged: from mart_index_verdict where verdict <> 'insufficient_observation' $fleet
+    unjudged: No index has been watched for long enough to judge.

@@ -1,0 +1,152 @@
+title: Queries
+question: What got slower, and how do the engines compare?
+cards:
+  slower_this_week:
+    title: Slower this week
+    about: The last 7 days against the 30 before, beyond each query's usual noise, by the extra time spent.
+    sql: |
+      from mart_query_regression
+      left join dim_query using (instance_id, query_id)
+      where is_regression $fleet
+      order by rank_in_fleet
+    columns: &slower
+      instance_name: [Instance, instance]
+      query_text: [Query, code]
+      query_id: [Query id, query_id]
+      prior_avg_latency_ms: [Before, latency]
+      recent_avg_latency_ms: [Now, latency]
+      increase_pct: [Change, change]
+      recent_calls: [Calls, count]
+      extra_time_ms: [Extra time, duration]
+    opens: query_history
+    empty: No query with enough calls in both periods got clearly slower.
+    judged: from mart_query_regression where true $fleet
+    unjudged: Nothing can be compared yet. A query needs enough calls in the last 7 days and in the 30 before.
+
+  slower_this_quarter:
+    title: Worsened most since last quarter
+    about: This calendar quarter so far against the one before. Regressions first, then by the extra time spent.
+    sql: |
+      select *, if(is_regression, 'REGRESSED', 'drift') as verdict
+      from mart_query_quarterly
+      left join dim_query using (instance_id, query_id)
+      where quarter_start = date_trunc('quarter', $newest_day) $fleet
+      order by rank_in_fleet
+    columns:
+      verdict: [Verdict, status]
+      <<: *slower
+    opens: query_history
+    empty: No query with enough calls in both quarters got slower.
+    judged: from pipeline_published_days where dt < date_trunc('quarter', $newest_day)
+    unjudged: The lake holds no day of an earlier quarter yet.
+
+  query_history:
+    title: One query's history
+    about: Mean latency by day, with plan flips and the instance's config changes marked.
+    display: line
+    subjects: |
+      from (
+        select instance_id, instance_name, engine, query_id, 1 as tier, rank_in_fleet as worst
+        from mart_query_regression where is_regression
+        union all
+        select instance_id, instance_name, engine, query_id, 2, rank_in_fleet
+        from mart_query_quarterly where quarter_start = date_trunc('quarter', $newest_day)
+        union all
+        select instance_id, instance_name, engine, query_id, 3, -epoch(flipped_at)
+        from mart_plan_regression
+        [[union all
+        select instance_id, instance_name, engine, query_id, 4, instance_id
+        from dim_query join dim_instance using (instance_id) where query_id in ({{query}})]]
+      )
+      select instance_id, instance_name, engine, query_id
+      where true $fleet [[and query_id in ({{query}})]]
+      group by all
+      order by min((tier, worst)), instance_id, query_id
+    captions: |
+      select *, instance_name || ': ' || coalesce(query_text, query_id) as subject, query_text as caption
+      from chosen left join dim_query using (instance_id, query_id)
+    sql: |
+      with latency as (
+        select position, dt, avg_latency_ms
+        from fct_query_daily join chosen using (instance_id, query_id)
+        where true $period(dt, 120)
+      ),
+      flips as (
+        select position, flip_dt as dt, count(*) || ' on this day' as flip_note
+        from mart_plan_regression join chosen using (instance_id, query_id)
+        where true $period(flip_dt, 120)
+        group by all
+      ),
+      changes as (
+        select position, dt, string_agg(distinct param_name, ', ' order by param_name) as change_note
+        from mart_config_change join chosen using (instance_id)
+        where not is_noise $period(dt, 120)
+        group by all
+      )
+      select
+        *,
+        if(flip_note is null, null, coalesce(avg_latency_ms, 0)) as flip,
+        if(change_note is null, null, coalesce(avg_latency_ms, 0)) as change
+      from latency full join flips using (position, dt) full join changes using (position, dt)
+      order by position, dt
+    columns:
+      dt: [Day, day]
+      avg_latency_ms: [Mean latency, latency]
+      flip: [Plan flip, latency, mark]
+      change: [Config change, latency, mark]
+    empty: No query here got slower or changed its plan. In Metabase, the Query id filter shows any other.
+
+  engine_latency:
+    title: Latency by engine
+    about: The newest month. Percentiles of the queries' hourly means, not of single calls. Workloads differ too.
+    half_width: true
+    sql: |
+      from mart_engine_latency
+      qualify month = max(month) over ()
+      order by p50_hourly_mean_ms
+    columns:
+      engine: [Engine, engine]
+      instances: [Instances, count]
+      p50_hourly_mean_ms: [p50, latency]
+      p95_hourly_mean_ms: [p95, latency]
+      p99_hourly_mean_ms: [p99, latency]
+      avg_latency_ms: [Mean, latency]
+    empty: No query activity has been published yet.
+
+  engine_latency_by_month:
+    title: p95 by engine and month
+    about: The 95th percentile of hourly means, on a logarithmic scale.
+    display: line
+    half_width: true
+    log_scale: true
+    sql: |
+      pivot (from mart_engine_latency where true $dates(month))
+      on lower(engine) in ('mysql', 'postgresql', 'mssql', 'mongodb', 'oracle')
+      using max(p95_hourly_mean_ms)
+      group by month
+      order by month
+    columns:
+      month: [Month, month]
+      mysql: [MySQL, latency]
+      postgresql: [PostgreSQL, latency]
+      mssql: [SQL Server, latency]
+      mongodb: [MongoDB, latency]
+      oracle: [Oracle, latency]
+    empty: No query activity was published for these months.
+
+  top_waits:
+    title: Top waits
+    about: The last 30 days, each instance's largest first. PostgreSQL and MongoDB report sessions waiting, not time.
+    sql: |
+      select * replace (round(avg_sessions, 2) as avg_sessions)
+      from mart_wait_top
+      where true $fleet
+      order by rank_in_instance, share_pct desc, instance_name
+    columns:
+      instance_name: [Instance, instance]
+      event_name: [Wait]
+      category: [Class]
+      share_pct: [Share of its waits, percent]
+      total_delta_ms: [Time waited, duration]
+      avg_sessions: [Sessions waiting, count]
+    empty: No wait was sampled in the last 30 days.
