@@ -7,8 +7,8 @@ runs as (
         *,
         cast(date_trunc('month', dt) as date) as month,
         -- A run from before DBTower typed its backups is a full one.
-        backup_type is not distinct from 'LOG' as is_log,
-        status = 'SUCCESS' and verify_status is distinct from 'FAILED' as is_usable
+        coalesce(backup_type, 'FULL') = 'LOG' as is_log,
+        status = 'SUCCESS' and coalesce(verify_status, '') != 'FAILED' as is_usable
     from {{ ref('int_backup_runs') }}
     where {{ is_in_build_month('dt') }}
 )

@@ -49,6 +49,7 @@ select
     round(median(slope)) + 0 as slope_bytes_per_day,
     round(quantile_cont(slope, 0.25)) + 0 as slope_low_bytes_per_day,
     round(quantile_cont(slope, 0.75)) + 0 as slope_high_bytes_per_day,
-    round(median(slope) filter (where is_recent)) + 0 as recent_slope_bytes_per_day
+    -- The lower quartile is a pace that was kept up: no single step can raise it.
+    round(quantile_cont(slope, 0.25) filter (where is_recent)) + 0 as recent_slope_bytes_per_day
 from pairs
 group by instance_id

@@ -6,7 +6,16 @@
 with
 
 changes as (
-    select * from {{ ref('int_config_changes') }}
+    select
+        dt,
+        instance_id,
+        change_id,
+        changed_at,
+        param_name,
+        old_value,
+        new_value,
+        change_kind
+    from {{ ref('int_config_changes') }}
     where {{ is_near_build_day('dt', 2 * window_days) }}
 ),
 
@@ -15,7 +24,7 @@ param_days as (
         instance_id,
         param_name,
         dt,
-        count(*) as changes,
+        count(*) as changes_that_day,
         sum(count(*)) over nearby as changes_nearby
     from changes
     group by instance_id, param_name, dt
@@ -42,9 +51,8 @@ instance_days as (
 -- The day alone catches a parameter that has just turned restless, the days around it one on a short day.
 select
     changes.*,
-    (param_days.changes >= {{ min_changes }} and 2 * param_days.changes > instance_days.collections)
-    or (param_days.changes_nearby >= {{ min_changes }} and 2 * param_days.changes_nearby > instance_days.collections_nearby)
-        as is_noise
+    (changes_that_day >= {{ min_changes }} and 2 * changes_that_day > collections)
+    or (changes_nearby >= {{ min_changes }} and 2 * changes_nearby > collections_nearby) as is_noise
 from changes
 inner join param_days using (instance_id, param_name, dt)
 inner join instance_days using (instance_id, dt)

@@ -23,14 +23,15 @@ policies as (
     group by instance_id
 ),
 
+{% set events = ['success', 'log_success', 'verified', 'offsite', 'failed', 'unrestorable', 'unsupported'] %}
+
 latest as (
     select
         instance_id,
-        min(first_run_at) filter (where first_run_at >= instances.own_since_dt) as first_run_at,
-        {% for event in ['success', 'log_success', 'verified', 'offsite', 'failed', 'unrestorable', 'unsupported'] %}
-            max(last_{{ event }}_at) filter (where last_{{ event }}_at >= instances.own_since_dt)
-                as last_{{ event }}_at{{ '' if loop.last else ',' }}
+        {% for event in events %}
+            max(last_{{ event }}_at) filter (where last_{{ event }}_at >= own_since_dt) as last_{{ event }}_at,
         {% endfor %}
+        min(first_run_at) filter (where first_run_at >= own_since_dt) as first_run_at
     from {{ ref('int_backup_months') }}
     inner join instances using (instance_id)
     group by instance_id

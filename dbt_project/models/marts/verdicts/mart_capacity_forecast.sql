@@ -42,8 +42,10 @@ tables as (
         instance_id,
         {{ capped_bigint('sum(last_bytes)') }} as table_bytes,
         array_to_string(
-            list(object_name || ' (+' || {{ bytes_text('grown_bytes') }} || ')' order by grown_bytes desc, object_name)
-            filter (where grown_bytes > 0)[:{{ named_tables }}],
+            list(
+                object_name || ' (+' || {{ bytes_text('grown_bytes') }} || ')'
+                order by grown_bytes desc, object_name asc
+            ) filter (where grown_bytes > 0)[:{{ named_tables }}],
             ', '
         ) as growth_drivers
     from table_growth
@@ -141,7 +143,8 @@ select
     is_accelerating,
     growth_drivers,
     case
-        when days_observed = 0 then 'No size was collected in the last ' || {{ count_text('capacity_window_days', 'day') }}
+        when days_observed = 0
+            then 'No size was collected in the last ' || {{ count_text('capacity_window_days', 'day') }}
         else concat(
             format(
                 level_wording,

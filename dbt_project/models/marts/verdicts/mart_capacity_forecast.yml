@@ -71,7 +71,7 @@ models:
         description: The upper quartile of those slopes.
       - name: recent_slope_bytes_per_day
         data_type: double
-        description: The same trend over the last 14 days alone.
+        description: The pace kept up over the last 14 days alone, which is the lower quartile of their slopes.
       - name: days_to_threshold
         data_type: double
         description: >-

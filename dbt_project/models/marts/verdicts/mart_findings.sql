@@ -102,7 +102,8 @@ slower_queries as (
         'mart_query_regression' as source_table,
         'slower' as status,
         reason,
-        {{ duration_text('prior_avg_latency_ms') }} || ' to ' || {{ duration_text('recent_avg_latency_ms') }} as evidence,
+        {{ duration_text('prior_avg_latency_ms') }} || ' to '
+        || {{ duration_text('recent_avg_latency_ms') }} as evidence,
         'Look at its plan, and at what was released or loaded this week.' as action,
         23 as tier,
         extra_time_ms as weight

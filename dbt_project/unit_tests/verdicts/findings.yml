@@ -1,0 +1,150 @@
+unit_tests:
+  - name: findings_list_each_open_matter_once_and_the_most_urgent_first
+    description: Instance 3 is switched off, but its backups still run. Instance 4 is too new to be behind.
+    model: mart_findings
+    given:
+      - input: ref('stg_published_days')
+        format: sql
+        rows: select date '2026-03-31' as dt
+      - input: ref('int_instance_targets')
+        format: sql
+        rows: |
+          select range as instance_id, 'db' as instance_name, 'MYSQL' as engine, range != 3 as is_current,
+            date '2026-03-31' as as_of_dt
+          from range(1, 5)
+      - input: ref('dim_query')
+        rows:
+          - {instance_id: 1, query_id: flipped, query_text: "select\n    1"}
+      - input: ref('mart_backup_rpo')
+        format: csv
+        rows: |
+          instance_id,rpo_status,full_status,log_status,gap_hours,allowed_gap_hours,log_gap_hours,log_allowed_gap_hours,watched_hours
+          1,breach,breach,ok,50,36,1,2,999
+          2,breach,ok,breach,5,36,9,2,999
+          3,no_backup_observed,no_backup_observed,,,36,,,999
+          4,no_backup_observed,no_backup_observed,,,36,,,5
+      - input: ref('mart_capacity_forecast')
+        format: csv
+        rows: |
+          instance_id,risk_flag,limit_source,days_to_threshold,is_accelerating
+          1,d90,autoextend,60,false
+          1,d30,volume,2,false
+          2,exceeded,target,0,false
+          2,ok,target,400,true
+          4,growth_only,none,,false
+      - input: ref('mart_uptime_slo')
+        format: csv
+        rows: |
+          instance_id,slo_status,expected_hours
+          1,breach,720
+          1,meets,720
+          2,at_risk,720
+          2,insufficient_coverage,720
+          4,insufficient_coverage,0
+      - input: ref('mart_plan_regression')
+        format: csv
+        rows: |
+          instance_id,query_id,flip_dt,verdict,is_latest_flip
+          1,flipped,2026-03-02,REGRESSED,true
+          1,long ago,2026-03-01,REGRESSED,true
+          1,flipped back,2026-03-20,REGRESSED,false
+          1,better,2026-03-20,IMPROVED,true
+          3,switched off,2026-03-20,REGRESSED,true
+      - input: ref('mart_query_regression')
+        format: csv
+        rows: |
+          instance_id,query_id,is_regression,extra_time_ms
+          1,flipped,true,900
+          1,cheap,true,1
+          2,costly,true,50
+          2,noisy,false,99
+      - input: ref('mart_config_impact')
+        format: csv
+        rows: |
+          instance_id,change_key,change_dt,changed_at,correlation,is_latest_change
+          1,a,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true
+          1,b,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true
+          1,undone,2026-03-10,2026-03-10 10:00:00,followed_by_regression,false
+          1,harmless,2026-03-11,2026-03-11 10:00:00,followed_by_plan_flip,true
+          1,long ago,2026-03-01,2026-03-01 10:00:00,followed_by_size_growth,true
+      - input: ref('mart_index_verdict')
+        format: csv
+        rows: |
+          instance_id,table_name,index_name,verdict,reclaimable_bytes
+          1,t,unsized,candidate_unused,
+          2,t,large,candidate_unused,900
+          2,t,key,constraint_backed,
+    expect:
+      format: csv
+      rows: |
+        priority,severity,instance_id,subject,status
+        1,critical,3,Full backup,no_backup_observed
+        2,critical,1,Full backup,breach
+        3,critical,2,Table size,exceeded
+        4,critical,1,Volume,d30
+        5,critical,1,Uptime,breach
+        6,warning,2,Log backup,breach
+        7,warning,2,Table size,accelerating
+        8,warning,1,select 1,REGRESSED
+        9,warning,2,costly,slower
+        10,warning,1,cheap,slower
+        11,warning,1,a and 1 more,followed_by_latency_rise
+        12,warning,2,Uptime,at_risk
+        13,warning,1,Data files,d90
+        14,notice,2,Uptime,insufficient_coverage
+        15,notice,2,t.large,candidate_unused
+        16,notice,1,t.unsized,candidate_unused
+
+  - name: the_weekly_report_counts_from_monday_and_weights_uptime_by_probes
+    model: mart_weekly_ops_report
+    given:
+      - input: ref('int_instance_targets')
+        format: csv
+        rows: |
+          instance_id,is_current,as_of_dt
+          1,true,2026-03-29
+          2,true,2026-03-29
+          3,false,2026-03-29
+      - input: ref('mart_capacity_forecast')
+        rows:
+          - {instance_id: 1, risk_flag: d30}
+      - input: ref('mart_backup_rpo')
+        rows:
+          - {instance_id: 1, rpo_status: ok}
+      - input: ref('mart_uptime_slo')
+        rows: []
+      - input: ref('fct_wait_event_daily')
+        format: csv
+        rows: |
+          instance_id,event_name,dt,delta_ms,sessions_seen
+          1,last week's,2026-03-22,999,
+          1,steady,2026-03-23,6,
+          1,steady,2026-03-29,6,
+          1,once,2026-03-29,10,
+          2,gauge,2026-03-29,,3
+      - input: ref('mart_plan_regression')
+        format: csv
+        rows: |
+          instance_id,flip_dt,verdict
+          1,2026-03-22,REGRESSED
+          1,2026-03-23,REGRESSED
+          1,2026-03-29,PENDING
+      - input: ref('fct_uptime_daily')
+        format: csv
+        rows: |
+          instance_id,dt,samples,up_samples
+          1,2026-03-22,100,0
+          1,2026-03-23,990,990
+          1,2026-03-24,10,0
+      - input: ref('mart_findings')
+        format: csv
+        rows: |
+          instance_id,priority,severity,kind,evidence
+          1,2,notice,unused_index,size unknown
+          1,1,critical,capacity,98% used
+    expect:
+      format: csv
+      rows: |
+        week_start,is_partial_week,capacity_worst_risk,backup_status,top_wait_event,plan_flips_this_week,plan_regressed_this_week,this_week_uptime_pct,critical_findings,reason
+        2026-03-23,false,d30,ok,steady,2,1,99,1,"2 findings, the most urgent being capacity (98% used)."
+        2026-03-23,false,,,gauge,0,0,,0,No verdict calls for attention.
