@@ -1,4 +1,4 @@
-"""Builds the facts from rows held in memory, handing dbt what the chain would."""
+"""Builds the facts and the long questions from rows held in memory, handing dbt what the chain would."""
 
 import random
 from collections import defaultdict
@@ -16,7 +16,8 @@ from elt import inputs
 from elt.dbt_runner import Dbt, run_dbt
 from elt.specs import BY_NAME, DATED, TableSpec, Type
 
-FACTS = ("+path:models/marts/facts", "+path:models/intermediate/facts")
+TRENDS = ("+path:models/marts/trends",)
+FACTS_AND_TRENDS = ("+path:models/marts/facts", "+path:models/intermediate/facts", *TRENDS)
 
 _ARROW = {
     Type.BIGINT: pa.int64(),
@@ -47,6 +48,7 @@ class Rows:
 class Warehouse:
     dbt: Dbt
     rows: Rows
+    select: tuple[str, ...] = FACTS_AND_TRENDS
 
     def build(self, days: Iterable[date], admitted: Iterable[date]) -> None:
         """A day that is in `days` and not admitted is withdrawn."""
@@ -58,15 +60,15 @@ class Warehouse:
             if day is None or day in (with_eve if BY_NAME[table].counters else own):
                 files[table].append(self._file(BY_NAME[table], day))
         coverage = [
-            inputs.Coverage(day, spec.name, instance, engine, 1, 1, 86400, 86400, "complete", None)
+            self._coverage(spec.name, day, instance)
             for day in with_eve
             for spec in DATED
             if spec.sampling
-            for instance, engine in self.rows.engines.items()
+            for instance in self.rows.engines
         ]
         with self.connect() as con:
             inputs.load(con, files, days, admitted, coverage, [])
-        run_dbt(self.dbt, ["build", "--select", *FACTS, "--indirect-selection", "cautious"])
+        run_dbt(self.dbt, ["build", "--select", *self.select, "--indirect-selection", "cautious"])
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         return duckdb.connect(self.dbt.warehouse, config=self.dbt.duckdb_config)
@@ -74,6 +76,11 @@ class Warehouse:
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         with self.connect() as con:
             return con.sql(sql).fetchall()
+
+    def _coverage(self, table: str, day: date, instance: int) -> inputs.Coverage:
+        rows = sum(row["instance_id"] == instance for row in self.rows.parts.get((table, day), ()))
+        engine = self.rows.engines[instance]
+        return inputs.Coverage(day, table, instance, engine, rows, 1, 86400, 86400, "complete", None)
 
     def _file(self, spec: TableSpec, day: date | None) -> Path:
         path = self.dbt.workdir / f"{spec.name}-{day}.parquet"

@@ -89,7 +89,7 @@ def server() -> Server:
 
 @pytest.fixture(scope="module")
 def counted(server: Server, tmp_path_factory: pytest.TempPathFactory) -> Calls:
-    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("accuracy")), server.rows)
+    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("accuracy")), server.rows, ("+fct_query_daily",))
     warehouse.build(DAYS, DAYS)
     rows = warehouse.query("select query_id, dt, delta_calls from fct_query_daily")
     return Counter({(query_id, day): calls for query_id, day, calls in rows})

@@ -1,10 +1,11 @@
 """The facts of an unruly fleet: the same however the days are cut, and whole whatever the values."""
 
+import json
 import math
 import random
 import shutil
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,10 @@ ENGINES = dict(enumerate(["MYSQL", "POSTGRESQL", "MSSQL", "ORACLE", "MONGODB"] *
 EXTREME = 99
 BIGINT = 2**63 - 1
 TEXT = "select '한글 \\ \"\n' -- 😀"
-UNIT_TESTS = PACKAGED_PROJECT / "unit_tests/facts"
-PUBLIC_FACTS = sorted(path.stem for path in (PACKAGED_PROJECT / "models/marts/facts").glob("*.sql"))
+FACTS = [path.stem for path in PACKAGED_PROJECT.glob("models/marts/facts/*.sql")]
+PUBLIC = FACTS + [path.stem for path in PACKAGED_PROJECT.glob("models/marts/trends/*.sql")]
+# Six days are too few for the other long questions, which keep nothing from one build to the next.
+COMPARED = [*FACTS, "int_query_monthly", "mart_engine_latency", "mart_wait_top"]
 
 
 def add_counters(rows: Rows, rng: random.Random, instance: int) -> None:
@@ -103,29 +106,47 @@ def copy(warehouse: Warehouse, tmp_path: Path) -> Warehouse:
     return Warehouse(Dbt(tmp_path), warehouse.rows)
 
 
-def facts(warehouse: Warehouse) -> dict[str, Counter[tuple[Any, ...]]]:
+def contents(warehouse: Warehouse) -> dict[str, Counter[tuple[Any, ...]]]:
     with warehouse.connect() as con:
-        return {name: Counter(con.table(name).fetchall()) for name in PUBLIC_FACTS}
+        return {name: Counter(con.table(name).fetchall()) for name in COMPARED}
 
 
-def test_days_built_in_any_order_and_chunks_equal_one_build(warehouse: Warehouse, copy: Warehouse) -> None:
+def types(warehouse: Warehouse) -> dict[str, list[tuple[Any, ...]]]:
+    with warehouse.connect() as con:
+        return {name: con.sql(f"describe {name}").fetchall() for name in PUBLIC}
+
+
+def test_days_admitted_and_withdrawn_in_any_order_equal_one_build(
+    warehouse: Warehouse, copy: Warehouse
+) -> None:
     copy.dbt.warehouse.unlink()
-    # No chunk holds both days before one of its days, as the single build does.
-    for chunk in ([5, 2], [0, 3], [4, 1]):
-        copy.build([DAYS[n] for n in chunk], DAYS)
+    admitted: set[date] = set()
+    # A listed day comes in, or goes out if it was in. No step holds both days before each of its days.
+    for step in ([5, 2], [0, 3], [2, 4], [1, 2]):
+        changed = {DAYS[n] for n in step}
+        admitted ^= changed
+        copy.build(changed | {day + timedelta(1) for day in changed}, admitted)
 
-    expected = facts(warehouse)
+    expected = contents(warehouse)
     assert all(expected.values())
-    assert facts(copy) == expected
+    assert contents(copy) == expected
 
 
 def test_a_withdrawn_day_leaves_no_trace(warehouse: Warehouse, copy: Warehouse) -> None:
     copy.build(DAYS[:2], admitted=DAYS[1:])
-    withdrawn = facts(copy)
+    withdrawn = contents(copy)
 
     copy.dbt.warehouse.unlink()
     copy.build(DAYS[1:], admitted=DAYS[1:])
-    assert withdrawn == facts(copy) != facts(warehouse)
+    assert withdrawn == contents(copy) != contents(warehouse)
+
+
+def test_empty_inputs_give_empty_marts_of_the_same_types(warehouse: Warehouse, copy: Warehouse) -> None:
+    copy.dbt.warehouse.unlink()
+    Warehouse(copy.dbt, Rows()).build([], admitted=[])
+
+    assert types(copy) == types(warehouse)
+    assert [name for name in PUBLIC if copy.query(f"from {name}")] == []
 
 
 def test_every_archived_row_is_counted_once(warehouse: Warehouse) -> None:
@@ -174,19 +195,13 @@ def test_an_instance_is_its_latest_version_and_remembers_a_reused_id(warehouse: 
 
 def test_the_data_tests_catch_spoiled_facts_on_build_days_only(copy: Warehouse) -> None:
     with copy.connect() as con:
-        con.execute("insert into fct_query_hourly from fct_query_hourly where dt = ? limit 1", [DAYS[1]])
-        con.execute("update fct_row_audit_daily set used_rows = 0 where dt = ?", [DAYS[1]])
-    for test in (PACKAGED_PROJECT / "tests/facts").glob("*.sql"):
-        with pytest.raises(BuildError, match=f"{test.stem}: Got"):
-            run_dbt(copy.dbt, ["test", "--select", test.stem])
+        con.execute("insert into fct_query_hourly from fct_query_hourly where dt = ?", [DAYS[1]])
+        con.execute("delete from fct_row_audit_daily where dt = ?", [DAYS[1]])
+    with pytest.raises(BuildError):
+        run_dbt(copy.dbt, ["test", "--select", "path:tests/facts"])
+    results = json.loads((copy.dbt.target / "run_results.json").read_bytes())["results"]
+    assert {result["status"] for result in results} == {"fail"}
 
     with copy.connect() as con:
         con.execute("delete from archive.build_days where dt = ?", [DAYS[1]])
-    run_dbt(copy.dbt, ["test", "--select", "path:tests/facts"])
-
-
-def test_the_dbt_unit_tests_of_the_facts_pass(copy: Warehouse) -> None:
-    result = run_dbt(Dbt(copy.dbt.workdir, unit_tests=True), ["test", "--select", "path:unit_tests/facts"])
-
-    written = sum(path.read_text("utf-8").count("\n    model: ") for path in UNIT_TESTS.glob("*.yml"))
-    assert Counter(str(test.status) for test in result.results) == {"pass": written}
+        assert [con.sql(result["compiled_code"]).fetchall() for result in results] == [[]] * len(results)

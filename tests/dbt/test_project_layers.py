@@ -1,5 +1,6 @@
 """The shape of the whole dbt project, as dbt itself parses it."""
 
+import re
 from typing import Any
 
 import duckdb
@@ -32,7 +33,8 @@ def layer(model: Any) -> int:
 
 
 def test_only_staging_reads_a_source(manifest: Any) -> None:
-    readers = [node for node in manifest.nodes.values() if node.sources or "archive." in node.raw_code]
+    nodes = manifest.nodes.values()
+    readers = [node for node in nodes if node.sources or re.search(r"\barchive\.\S", node.raw_code)]
 
     assert readers
     assert [node.name for node in readers if node.fqn[1] != "staging"] == []

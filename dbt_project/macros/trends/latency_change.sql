@@ -36,20 +36,20 @@ compared as (
         recent.query_id,
         recent.period_start,
         recent.calls as recent_calls,
-        prior.calls as prior_calls,
+        earlier.calls as prior_calls,
         recent.days as recent_days,
-        prior.days as prior_days,
+        earlier.days as prior_days,
         round(recent.mean_ms, 6) as recent_avg_latency_ms,
-        round(prior.mean_ms, 6) as prior_avg_latency_ms,
-        round(recent.mean_ms - prior.mean_ms, 6) as latency_increase_ms,
-        round(100 * (recent.mean_ms / nullif(prior.mean_ms, 0) - 1), 6) as rise_pct,
+        round(earlier.mean_ms, 6) as prior_avg_latency_ms,
+        round(recent.mean_ms - earlier.mean_ms, 6) as latency_increase_ms,
+        round(100 * (recent.mean_ms / nullif(earlier.mean_ms, 0) - 1), 6) as rise_pct,
         round(rise_pct, 1) as increase_pct,
-        case when prior.days >= {{ min_noise_days }} then round(prior.deviation_ms, 6) end as noise_ms,
-        round((recent.mean_ms - prior.mean_ms) * recent.calls, 1) as extra_time_ms
+        case when earlier.days >= {{ min_noise_days }} then round(earlier.deviation_ms, 6) end as noise_ms,
+        round((recent.mean_ms - earlier.mean_ms) * recent.calls, 1) as extra_time_ms
     from means as recent
-    inner join means as prior using (instance_id, query_id, period_start)
-    inner join {{ ref('int_trend_instances') }} as instances using (instance_id)
-    where recent.is_recent and not prior.is_recent and least(recent.calls, prior.calls) >= instances.query_min_calls
+    inner join means as earlier using (instance_id, query_id, period_start)
+    inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
+    where recent.is_recent and not earlier.is_recent and least(recent.calls, earlier.calls) >= instances.query_min_calls
 ),
 
 judged as (

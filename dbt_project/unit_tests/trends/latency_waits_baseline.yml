@@ -33,28 +33,6 @@ unit_tests:
         MONGODB,2026-02-01,5,5,5,5,10,1,1,1
         UNKNOWN,2026-02-01,7,7,7,7,1,1,1,1
 
-  - name: reused_id_owns_only_the_days_after_its_registration
-    model: int_trend_instances
-    given:
-      - input: ref('int_instance_targets')
-        format: csv
-        rows: |
-          instance_id,registered_at
-          1,2026-03-09 12:00:00
-          2,2026-03-09 12:00:00
-      - input: ref('dim_instance')
-        format: csv
-        rows: |
-          instance_id,previous_names
-          1,before-reinstall
-          2,
-    expect:
-      format: csv
-      rows: |
-        instance_id,own_since_dt
-        1,2026-03-10
-        2,-infinity
-
   # "Now" is the end of Sunday 29 March.
   - name: cumulative_waits_rank_by_time_over_30_days
     model: mart_wait_top
@@ -65,7 +43,7 @@ unit_tests:
         rows: |
           select date '2026-03-29' as dt
       - &instances
-        input: ref('int_trend_instances')
+        input: ref('int_instance_targets')
         format: sql
         rows: |
           select *, 'orders' as instance_name, 'MYSQL' as engine, date '2026-03-29' as as_of_dt

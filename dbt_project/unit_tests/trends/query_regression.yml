@@ -9,7 +9,7 @@ unit_tests:
         rows: |
           select unnest([date '2026-01-01', date '2026-03-31']) as dt
       - &instances
-        input: ref('int_trend_instances')
+        input: ref('int_instance_targets')
         format: sql
         rows: |
           select *, 'MYSQL' as engine, date '2026-03-31' as as_of_dt
@@ -206,7 +206,7 @@ unit_tests:
   - name: running_quarter_is_partial_and_lists_25_queries_an_instance
     model: mart_query_quarterly
     given:
-      - input: ref('int_trend_instances')
+      - input: ref('int_instance_targets')
         format: sql
         rows: |
           select

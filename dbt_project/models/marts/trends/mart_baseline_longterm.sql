@@ -5,7 +5,7 @@
 with
 
 instances as (
-    select * from {{ ref('int_trend_instances') }}
+    select * from {{ ref('int_instance_targets') }}
     where is_current
 ),
 

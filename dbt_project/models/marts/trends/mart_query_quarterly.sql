@@ -4,7 +4,7 @@
 with
 
 instances as (
-    select * from {{ ref('int_trend_instances') }}
+    select * from {{ ref('int_instance_targets') }}
 ),
 
 months as (

@@ -4,7 +4,7 @@
 with
 
 instances as (
-    select * from {{ ref('int_trend_instances') }}
+    select * from {{ ref('int_instance_targets') }}
     where is_current
 ),
 
@@ -20,6 +20,15 @@ waits as (
     where dt >= own_since_dt
 ),
 
+sampled_days as (
+    select distinct
+        instance_id,
+        is_gauge,
+        dt,
+        samples
+    from waits
+),
+
 -- A gauge that is missing from a sample had no sessions in it, so every event shares the instance's samples.
 sampling as (
     select
@@ -27,7 +36,7 @@ sampling as (
         is_gauge,
         sum(samples) as samples,
         count(*) as days_observed
-    from (select distinct instance_id, is_gauge, dt, samples from waits)
+    from sampled_days
     group by instance_id, is_gauge
 ),
 
