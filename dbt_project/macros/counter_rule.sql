@@ -211,10 +211,11 @@ judged as (
             false
         ) as is_restart,
         has_start and not case when is_window then rise_{{ events }} < 0 else fell end as is_known,
-        -- Counters that read exactly as before were spared by the reset.
-        is_restart and not (is_known and greatest({{ rise_list }}) = 0) as counts_in_full,
+        -- A count that reads as before, or up to 1% more, was spared by the reset: it did not climb back there.
+        is_restart and not (is_known and rise_{{ events }} <= ({{ events }} - rise_{{ events }}) // 100)
+            as counts_in_full,
         case
-            when is_restart then greatest(opened_at, restarted_after)
+            when counts_in_full then greatest(opened_at, restarted_after)
             when is_known then opened_at
         end as observed_from
     from intervals

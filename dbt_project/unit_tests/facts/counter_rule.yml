@@ -376,13 +376,25 @@ unit_tests:
           1,b,2026-01-01 10:01:00,5,5000,5,false,used
           1,spared,2026-01-01 10:00:00,9000000,9000000000,9000000,false,used
           1,spared,2026-01-01 10:01:00,9000000,9000000000,9000000,false,used
+          1,c,2026-01-01 10:00:00,900,900000,900,false,used
+          1,c,2026-01-01 10:01:00,5,5000,5,false,used
+          1,d,2026-01-01 10:00:00,900,900000,900,false,used
+          1,d,2026-01-01 10:01:00,5,5000,5,false,used
+          1,spared_and_busy,2026-01-01 10:00:00,9000,9000000,9000,false,used
+          1,spared_and_busy,2026-01-01 10:01:00,9090,9090000,9090,false,used
+          1,overtook,2026-01-01 10:00:00,9000,9000000,9000,false,used
+          1,overtook,2026-01-01 10:01:00,9091,9091000,9091,false,used
     expect:
       format: csv
       rows: |
         query_id,delta_calls,is_lower_bound
         a,5,true
         b,5,true
+        c,5,true
+        d,5,true
         spared,0,true
+        spared_and_busy,90,true
+        overtook,9091,true
 
   - name: restart_of_one_instance_leaves_the_next_alone
     model: fct_query_hourly
