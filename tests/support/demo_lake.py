@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from elt import days
+from lakehouse import chain
 from lakehouse.demo import database, schema
 from lakehouse.demo.fleet import targets_toml
 from lakehouse.local.minio import Minio
@@ -27,8 +28,6 @@ class DemoLake:
 
 
 def build(postgres: Postgres, minio: Minio, folder: Path) -> DemoLake:
-    from lakehouse import chain
-
     (folder / "targets.toml").write_text(targets_toml(), "utf-8")
     source = postgres.create_database()
     env = minio.env | {
