@@ -88,9 +88,9 @@ def _serve() -> None:
         # Whatever a library prints joins the log.
         os.dup2(2, 1)
         json.dump(_answer(name, arguments), reply)
-    sys.stdout.flush()
-    # A thread stuck on a frozen server would hang the interpreter's shutdown.
-    os._exit(0)
+    if any(thread.name == "lake" for thread in threading.enumerate()):
+        # It is stuck on a frozen catalog, and would hang the interpreter's shutdown.
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import pytest
 from elt.errors import UsageError
 from lakehouse.appliance import environment, setup
 from lakehouse.appliance.__main__ import dispatch
+from lakehouse.appliance.dashboards import provision_options
 from lakehouse.appliance.environment import DEMO_PASSWORD
 from lakehouse.appliance.guard import PASSWORDS
 from lakehouse.appliance.layout import Layout, database_url
@@ -107,6 +108,19 @@ def test_aws_keys_from_the_shell_do_not_displace_the_bundled_minio(tmp_path):
     )
     storage = load_settings(environment.complete(given, Layout.from_environment(given))).storage
     assert storage.secret_key == ODD_PASSWORD
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        ([], ["--create-role", "--create-key"]),
+        (["CATALOG_URL"], ["--create-key"]),
+        (["CATALOG_URL", "METABASE_CATALOG_ADMIN_URL", "STORAGE_URL"], ["--create-role"]),
+        (["STORAGE_URL", "METABASE_S3_ADMIN_ACCESS_KEY"], ["--create-role", "--create-key"]),
+    ],
+)
+def test_metabases_logins_are_made_only_where_there_is_the_right_to(names, options):
+    assert provision_options({f"LAKEHOUSE_{name}": "set" for name in names}) == options
 
 
 def appliance(given, folder, *args):

@@ -1,4 +1,4 @@
-"""The DAGs under a real scheduler, on PostgreSQL and MinIO. Only the webhook is a stand-in.
+"""The DAGs under a real scheduler, on PostgreSQL and MinIO. The webhook and Metabase are stand-ins.
 
 One stack serves them all. Each test leaves it fit for the next, but for the last, which kills the scheduler.
 """
@@ -16,8 +16,10 @@ import pytest
 
 from elt import days
 from elt.dbt_runner import PACKAGED_PROJECT
+from elt.errors import LakehouseError
 from elt.specs import SPECS
 from lakehouse.appliance import smoke
+from lakehouse.appliance.layout import Layout
 from lakehouse.demo.schema import create_schema
 from lakehouse.heartbeat import read_heartbeat
 from lakehouse.local import stack
@@ -25,6 +27,7 @@ from lakehouse.local.postgres import Postgres
 from publish.lock import locked
 from tests.dags.rig import DAILY, Rig, Source, ago, until
 from tests.support import runbook, services
+from tests.support.metabase import FakeMetabase
 from tests.support.webhook import Webhook
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("airflow")]
@@ -159,6 +162,8 @@ def test_a_terminal_error_is_not_retried_and_alerts_once(rig, scheduled, message
     assert rig.tasks(run)["plan"]["try_number"] == 1
     (message,) = messages()
     assert f"{ago(0)} has not closed yet" in message
+    with pytest.raises(LakehouseError, match="failed"):
+        smoke.check_dag_run(rig.stack.given, rig.stack.layout)
 
 
 def test_a_broken_contract_is_not_retried_and_alerts_once(rig, scheduled, messages):
@@ -224,6 +229,20 @@ def test_the_other_dags_succeed_in_silence_on_a_sound_lake(rig, scheduled, messa
     rig.unpause(dag)
     assert rig.ended(rig.trigger(dag)) == "success"
     assert messages() == []
+
+
+def test_the_provision_service_and_the_workflows_check_pass_on_the_stack(rig, scheduled):
+    services.program("mc")
+    with FakeMetabase() as metabase:
+        settings = {"APPLIANCE_METABASE": metabase.url, "LAKEHOUSE_METABASE_ADMIN_EMAIL": "admin@example.com"}
+        provision = rig.appliance("provision", **settings)
+        output, _ = provision.communicate()
+        assert provision.returncode == 0, output
+        given = rig.stack.given | settings
+        smoke.check_cards(given, Layout.from_environment(given))
+        metabase.items["card"].clear()
+        with pytest.raises(LakehouseError, match="no card of ours"):
+            smoke.check_cards(given, Layout.from_environment(given))
 
 
 def test_no_log_holds_a_password_or_the_webhooks_address(rig, scheduled):

@@ -4,7 +4,16 @@ import pytest
 
 from elt import days
 from elt.errors import UsageError
-from lakehouse.schedule import Trigger, days_of, earliest_start, retry_delay, start_delay
+from lakehouse.schedule import (
+    UNEXPLAINED,
+    Outcome,
+    Trigger,
+    days_of,
+    earliest_start,
+    failure_of,
+    retry_delay,
+    start_delay,
+)
 from lakehouse.settings import load_settings
 
 NOW = datetime(2026, 3, 10, 0, 5)
@@ -71,3 +80,28 @@ def test_retries_come_after_two_four_and_eight_minutes(tries_before_clearing):
         retry_delay(tries_before_clearing + attempt, tries_before_clearing + 3) for attempt in (1, 2, 3)
     ]
     assert delays == [timedelta(minutes=minutes) for minutes in (2, 4, 8)]
+
+
+def failed(task, cause=None, report=None):
+    return Outcome(task, report, True, cause)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "expected"),
+    [
+        ([Outcome("publish", {"stage": "publish"}, False, None)], None),
+        ([failed("quality_gate", report={"refused": ["2026-03-04"]})], None),
+        ([failed("quality_gate", "Down.")], ("gate", "Down.")),
+        (
+            [failed("quality_gate", report={"refused": ["2026-03-04"]}), failed("transform", "Bad.")],
+            ("transform", "Bad."),
+        ),
+        ([failed("publish", report={"stage": "publish"})], ("publish", UNEXPLAINED)),
+        (
+            [failed("offload.a", "Down."), failed("offload.b", "Denied."), failed("offload.c", "Down.")],
+            ("offload", "Down. (a, c)\nDenied. (b)"),
+        ),
+    ],
+)
+def test_a_runs_failure_names_each_cause_once_and_leaves_a_refusal_to_the_gate(outcomes, expected):
+    assert failure_of(outcomes) == expected
