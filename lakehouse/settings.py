@@ -78,7 +78,7 @@ def load_settings(env: Mapping[str, str] | None = None) -> Settings:
         catalog=database(env, "LAKEHOUSE_CATALOG_URL"),
         writeback=database(env, "LAKEHOUSE_WRITEBACK_URL"),
         webhook_url=http_url(env, "LAKEHOUSE_WEBHOOK_URL"),
-        targets=_path(env["LAKEHOUSE_TARGETS"]) if "LAKEHOUSE_TARGETS" in env else None,
+        targets=_path("LAKEHOUSE_TARGETS", env["LAKEHOUSE_TARGETS"]) if "LAKEHOUSE_TARGETS" in env else None,
         lookback_days=whole_number(env, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
         retention_days=whole_number(env, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650),
         max_silent_fraction=number(env, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
@@ -96,7 +96,8 @@ def database(env: Mapping[str, str], name: str) -> Dsn | None:
     if name not in env:
         return None
     parsed = dsn.parse(name, env[name])
-    redaction.learn(parsed.params.get("password"))
+    for secret in ("password", "sslpassword"):
+        redaction.learn(parsed.params.get(secret))
     return parsed
 
 
@@ -117,14 +118,22 @@ def _set_values(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in env.items() if value.strip()}
 
 
-def _path(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+def _path(name: str, text: str) -> Path:
+    try:
+        path = Path(text).expanduser().resolve()
+        # DuckDB and dbt take paths as UTF-8.
+        str(path).encode()
+    except UnicodeError:
+        raise UsageError(f"{name}={text!a} leads to a name that is not UTF-8. Rename it.") from None
+    except RuntimeError as error:
+        raise UsageError(f"{name}={text} leads nowhere ({error}). Write the path in full.") from None
+    return path
 
 
 def _folder(name: str, text: str) -> Path:
-    path = _path(text)
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{name}={text} is a file. Name a directory.")
+    path = _path(name, text)
+    if file := next((part for part in (path, *path.parents) if part.is_file()), None):
+        raise UsageError(f"{name}={text} cannot be a directory: {file} is a file. Name another.")
     return path
 
 
@@ -132,6 +141,8 @@ def _storage(env: Mapping[str, str], home: Path) -> Location:
     name = "LAKEHOUSE_STORAGE_URL"
     text = env.get(name, str(home / "storage"))
     scheme, has_scheme, rest = text.partition("://")
+    if not has_scheme and text.lower().startswith("s3:"):
+        raise UsageError(f"{name}={text} lacks a slash. Write s3://bucket[/prefix].")
     if not has_scheme:
         return _folder(name, text)
     if scheme.lower() == "file":
@@ -140,6 +151,9 @@ def _storage(env: Mapping[str, str], home: Path) -> Location:
     if scheme.lower() != "s3" or not re.fullmatch(r"[\w.-]+", bucket):
         shown = f"{scheme}://{rest.rpartition('@')[2]}"
         raise UsageError(f"{name}={shown} is neither a directory nor s3://bucket[/prefix].")
+    # DuckDB would read these as a pattern or as options, and so reach other objects than we do.
+    if re.search(r"[*?\[\\]|(^|/)\.\.?(/|$)", prefix):
+        raise UsageError(f"{name}={text} has *, ?, [, \\ or a part of dots in its prefix. Choose another.")
     for key in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         if key not in env:
             raise UsageError(f"{name}={text} needs {key}. Set it too.")
@@ -157,7 +171,7 @@ def _storage(env: Mapping[str, str], home: Path) -> Location:
 
 def _dbt_project(env: Mapping[str, str]) -> Path:
     name = "LAKEHOUSE_DBT_PROJECT"
-    project = _path(env[name]) if name in env else PACKAGED_PROJECT
+    project = _path(name, env[name]) if name in env else PACKAGED_PROJECT
     if not (project / "dbt_project.yml").is_file():
         raise UsageError(
             f"{name}={project} holds no dbt_project.yml. Name a copy of dbt_project/, or unset it."
