@@ -5,6 +5,12 @@ cards:
     title: What fills up when
     about: Each instance's trend over up to 90 days, carried forward to its limit. Soonest first.
     sql: |
+      select
+        *,
+        if(learning, null, slope_bytes_per_day) as growth_bytes_per_day,
+        if(risk_flag = 'exceeded', null, threshold_dt) as full_dt,
+        if(full_dt is null, null, days_to_threshold_earliest) as earliest_days,
+        if(full_dt is null, null, days_to_threshold_latest) as latest_days
       from mart_capacity_forecast
       where true $fleet
       order by risk_flag <> 'exceeded', days_to_threshold nulls last, slope_bytes_per_day desc, instance_name
@@ -13,11 +19,12 @@ cards:
       instance_name: [Instance, instance]
       current_bytes: [Size, bytes]
       limit_bytes: [Limit, bytes]
-      slope_bytes_per_day: [Growth, bytes_a_day]
-      threshold_dt: [Full on, day]
+      growth_bytes_per_day: [Growth, bytes_a_day]
+      full_dt: [Full on, day]
       days_to_threshold: [Time left, days]
+      earliest_days: [At least, days]
+      latest_days: [At most, days]
       reason: [Why, note]
-      growth_drivers: [Growing most, note]
     opens: forecast
     empty: DBTower collects sizes from no such instance now.
 

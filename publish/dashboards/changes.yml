@@ -3,7 +3,7 @@ question: What changed, and what followed?
 cards:
   config_timeline:
     title: Config changes and what followed
-    about: Newest first, over 90 days unless dates are set. The 7 days after against the 7 before, which shows no cause.
+    about: The last 90 days, unless dates are set. Each compares the 7 days after with the 7 before.
     sql: |
       select
         *,
@@ -23,7 +23,7 @@ cards:
 
   plan_flips:
     title: Plan flips and regressions
-    about: Regressions first, over 90 days unless dates are set. Latency in the 3 days after a flip against the 3 before.
+    about: The last 90 days, unless dates are set. Each compares the 3 days after with the 3 before.
     sql: |
       select *, 100 * (latency_ratio - 1) as latency_change_pct
       from mart_plan_regression

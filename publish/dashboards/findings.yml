@@ -5,19 +5,23 @@ cards:
     title: What to do today
     about: Everything that needs attention across all verdicts, most urgent first.
     display: list
+    rows: 20
     complete: true
     sql: |
-      select * replace (upper(kind[1]) || replace(kind[2:], '_', ' ') as kind)
+      select
+        *,
+        if(kind = 'backup', subject, upper(kind[1]) || replace(kind[2:], '_', ' ')) as topic,
+        if(kind in ('backup', 'capacity', 'availability'), null, subject) as concerns
       from mart_findings
       where true $fleet
       order by priority
     columns:
       severity: [Urgency, status]
       instance_name: [Instance, instance]
-      kind: [Topic]
-      subject: [Subject, code]
+      topic: [Topic]
+      concerns: [Concerns, code]
+      evidence: [Evidence]
       reason: [Why, note]
-      evidence: [Evidence, note]
       action: [Next step, note]
     opens: query_history
     empty: No verdict calls for action. One that lacks evidence raises no finding, and says so in its own section.

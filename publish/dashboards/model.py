@@ -17,6 +17,8 @@ class Kind(StrEnum):
     """What a column holds, which decides its unit and its look."""
 
     TEXT = auto()
+    # A short text of ours that is never broken over lines.
+    LABEL = auto()
     # A sentence. The report gives it a line of its own.
     NOTE = auto()
     CODE = auto()

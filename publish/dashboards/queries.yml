@@ -9,7 +9,7 @@ cards:
       left join dim_query using (instance_id, query_id)
       where is_regression $fleet
       order by rank_in_fleet
-    columns: &slower
+    columns:
       instance_name: [Instance, instance]
       query_text: [Query, code]
       query_id: [Query id, query_id]
@@ -25,16 +25,23 @@ cards:
 
   slower_this_quarter:
     title: Worsened most since last quarter
-    about: This calendar quarter so far against the one before. Regressions first, then by the extra time spent.
+    about: The newest calendar quarter in which a query slowed, against the one before. By the extra time spent.
     sql: |
       select *, if(is_regression, 'REGRESSED', 'drift') as verdict
-      from mart_query_quarterly
+      from (from mart_query_quarterly qualify quarter_start = max(quarter_start) over ())
       left join dim_query using (instance_id, query_id)
-      where quarter_start = date_trunc('quarter', $newest_day) $fleet
+      where true $fleet
       order by rank_in_fleet
     columns:
       verdict: [Verdict, status]
-      <<: *slower
+      instance_name: [Instance, instance]
+      query_text: [Query, code]
+      query_id: [Query id, query_id]
+      quarter: [Quarter, label]
+      prior_avg_latency_ms: [Before, latency]
+      recent_avg_latency_ms: [Now, latency]
+      increase_pct: [Change, change]
+      extra_time_ms: [Extra time, duration]
     opens: query_history
     empty: No query with enough calls in both quarters got slower.
     judged: from pipeline_published_days where dt < date_trunc('quarter', $newest_day)
@@ -50,7 +57,7 @@ cards:
         from mart_query_regression where is_regression
         union all
         select instance_id, instance_name, engine, query_id, 2, rank_in_fleet
-        from mart_query_quarterly where quarter_start = date_trunc('quarter', $newest_day)
+        from mart_query_quarterly qualify quarter_start = max(quarter_start) over ()
         union all
         select instance_id, instance_name, engine, query_id, 3, -epoch(flipped_at)
         from mart_plan_regression
@@ -63,24 +70,27 @@ cards:
       group by all
       order by min((tier, worst)), instance_id, query_id
     captions: |
-      select *, instance_name || ': ' || coalesce(query_text, query_id) as subject, query_text as caption
+      select
+        *,
+        instance_name || ': ' || coalesce(query_text, query_id) as subject,
+        concat('Query id ', query_id, if(length(subject) > 100, ': ' || query_text, '')) as caption
       from chosen left join dim_query using (instance_id, query_id)
     sql: |
       with latency as (
         select position, dt, avg_latency_ms
         from fct_query_daily join chosen using (instance_id, query_id)
-        where true $period(dt, 120)
+        where true $period(dt, 180)
       ),
       flips as (
-        select position, flip_dt as dt, count(*) || ' on this day' as flip_note
+        select position, flip_dt as dt, string_agg(lower(verdict), ', ' order by flipped_at) as flip_note
         from mart_plan_regression join chosen using (instance_id, query_id)
-        where true $period(flip_dt, 120)
+        where true $period(flip_dt, 180)
         group by all
       ),
       changes as (
         select position, dt, string_agg(distinct param_name, ', ' order by param_name) as change_note
         from mart_config_change join chosen using (instance_id)
-        where not is_noise $period(dt, 120)
+        where not is_noise $period(dt, 180)
         group by all
       )
       select
@@ -98,7 +108,7 @@ cards:
 
   engine_latency:
     title: Latency by engine
-    about: The newest month. Percentiles of the queries' hourly means, not of single calls. Workloads differ too.
+    about: The newest month. The percentiles are of queries' hourly means, not of single calls.
     half_width: true
     sql: |
       from mart_engine_latency
@@ -106,11 +116,11 @@ cards:
       order by p50_hourly_mean_ms
     columns:
       engine: [Engine, engine]
-      instances: [Instances, count]
+      days_observed: [Days, count]
       p50_hourly_mean_ms: [p50, latency]
       p95_hourly_mean_ms: [p95, latency]
       p99_hourly_mean_ms: [p99, latency]
-      avg_latency_ms: [Mean, latency]
+      avg_latency_ms: [Mean per call, latency]
     empty: No query activity has been published yet.
 
   engine_latency_by_month:

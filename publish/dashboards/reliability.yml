@@ -5,6 +5,7 @@ cards:
     title: Backup gaps
     about: Time from the last good full backup to the end of the newest published day.
     sql: |
+      select * replace (if(rpo_status = 'ok', null, reason) as reason)
       from mart_backup_rpo
       where true $fleet
       order by rpo_status = 'ok', gap_hours / allowed_gap_hours desc nulls first, instance_name
@@ -23,6 +24,7 @@ cards:
     title: Error budgets
     about: The last 30 days against each instance's uptime target.
     sql: |
+      select * replace (if(slo_status = 'meets', null, reason) as reason)
       from mart_uptime_slo
       where true $fleet
       order by slo_status <> 'breach', slo_status = 'meets', error_budget_remaining_pct, instance_name

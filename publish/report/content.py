@@ -97,7 +97,7 @@ class _Reader:
             held_days=lake["held"],
             lake_version=snapshot["id"],
             instances={row["instance_name"]: row["engine"] for row in instances},
-            current_instances=sum(not row["is_retired"] for row in instances),
+            current_instances=sum(row["collection_enabled"] and not row["is_retired"] for row in instances),
             filters=self.filters,
             sections=[
                 (board, [self.panel(card, drawn) for card in board.cards]) for board in load_dashboards()

@@ -67,10 +67,15 @@ def _scaled(value: Any, ladder: Sequence[Unit]) -> str:
     return _figure(float(value) / size) + name
 
 
-def _percent(value: Any, decimals: int) -> str:
-    """Rounded down: only all of it reads 100%, and a missed target never reads as met."""
-    scale = 10**decimals
-    return f"{math.floor(round(float(value) * scale, 4)) / scale:,.{decimals}f}".rstrip("0").rstrip(".") + "%"
+def _percent(value: Any) -> str:
+    """Only all of it reads 100%."""
+    rounded = round(float(value), 1)
+    return f"{min(rounded, 99.9) if value < 100 else rounded:,g}%"
+
+
+def _uptime(value: Any) -> str:
+    """Rounded down, so that a missed target never reads as met."""
+    return f"{math.floor(round(float(value) * 1000, 4)) / 1000:g}%"
 
 
 _WRITERS: dict[Kind, Callable[[Any], str]] = {
@@ -83,10 +88,10 @@ _WRITERS: dict[Kind, Callable[[Any], str]] = {
     Kind.BYTES_A_DAY: lambda value: _scaled(value, _BYTES) + "/day",
     Kind.LATENCY: lambda value: _figure(float(value)) + " ms",
     Kind.DURATION: lambda value: _scaled(value, _DURATIONS),
-    Kind.PERCENT: lambda value: _percent(value, 1),
-    Kind.UPTIME: lambda value: _percent(value, 3),
+    Kind.PERCENT: _percent,
+    Kind.UPTIME: _uptime,
     Kind.CHANGE: lambda value: f"{round(value):+,}%" if round(value) else "0%",
-    Kind.DAYS: lambda value: several(math.floor(value), "day"),
+    Kind.DAYS: lambda value: several(math.floor(float(value) + 0.5), "day"),
     Kind.HOURS: lambda value: _figure(float(value)) + " h",
     Kind.MINUTES: lambda value: _figure(float(value)) + " min",
 }

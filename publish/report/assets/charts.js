@@ -10,7 +10,10 @@ Chart.defaults.borderColor = "#e6e9ef";
 Chart.defaults.animation = false;
 
 const dateOf = (day) => new Date(day * DAY_MS);
-const dayInWords = (day, parts) => dateOf(day).toLocaleDateString("en-GB", { timeZone: "UTC", ...parts });
+const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const monthOf = (day) => `${MONTHS[dateOf(day).getUTCMonth()]} ${dateOf(day).getUTCFullYear()}`;
+const fullDay = (day) => `${dateOf(day).getUTCDate()} ${monthOf(day)}`;
+const shortDay = (day) => fullDay(day).replace(/ \d+$/, "");
 const figure = (value, chart) =>
   value.toLocaleString("en-GB", { maximumSignificantDigits: chart.kind === "uptime" ? 5 : 4 });
 
@@ -65,7 +68,6 @@ function dayAxis(chart, subject) {
   const [first, last] = [Math.min(...days), Math.max(...days)];
   const margin = chart.display === "bar" || first === last ? 1 : 0;
   const monthly = chart.axis === "month" || last - first > 70;
-  const parts = monthly ? { month: "short", year: "numeric" } : { day: "numeric", month: "short" };
   return {
     type: "linear",
     min: first - margin,
@@ -74,11 +76,13 @@ function dayAxis(chart, subject) {
     stacked: chart.display === "bar",
     grid: { display: false },
     afterBuildTicks: (axis) => (axis.ticks = dayTicks(axis, monthly)),
-    ticks: { maxRotation: 0, autoSkip: false, callback: (day) => dayInWords(day, parts) },
+    ticks: { maxRotation: 0, autoSkip: false, callback: monthly ? monthOf : shortDay },
   };
 }
 
 function valueAxis(chart, subject) {
+  // Against a limit, what matters is where the lines cross.
+  const fromZero = !chart.log && !chart.strokes.includes("limit");
   const roundOnLog = (axis) => {
     const round = axis.ticks.filter(({ value }) => /^[125]e/.test(value.toExponential(2).replace(".00", "")));
     if (round.length > 1) axis.ticks = round;
@@ -87,10 +91,34 @@ function valueAxis(chart, subject) {
     type: chart.log ? "logarithmic" : "linear",
     stacked: chart.display === "bar",
     border: { display: false },
-    ...(chart.kind === "uptime" ? { max: 100, suggestedMin: 99 } : { beginAtZero: !chart.log, grace: "5%" }),
+    ...(chart.kind === "uptime" ? { max: 100, suggestedMin: 99 } : { beginAtZero: fromZero, grace: "5%" }),
     ...(chart.log && { afterBuildTicks: roundOnLog }),
     ticks: { maxTicksLimit: chart.log ? 40 : 7, callback: (value) => figure(value, chart) + subject.unit },
   };
+}
+
+// Each as it is drawn: a solid or dashed line, a mark, or a bar's block.
+function legendItems(drawn) {
+  return drawn.data.datasets.map((dataset, datasetIndex) => ({
+    datasetIndex,
+    text: dataset.label,
+    hidden: !drawn.isDatasetVisible(datasetIndex),
+    fontColor: Chart.defaults.color,
+    pointStyle: dataset.pointStyle ?? (drawn.config.type === "bar" ? "rect" : "line"),
+    fillStyle: dataset.borderColor,
+    strokeStyle: dataset.borderColor,
+    lineWidth: 3,
+    lineDash: dataset.borderDash,
+  }));
+}
+
+// A tooltip is of no use on paper.
+function marksInWords(chart, subject) {
+  const marks = subject.series
+    .flatMap((series, index) => series.notes.map((note, i) => [series.x[i], `${chart.labels[index]} (${note})`]))
+    .sort(([a], [b]) => a - b);
+  const newest = marks.slice(-6).map(([day, text]) => `${shortDay(day)}: ${text}`);
+  return [...(marks.length > 6 ? [`${marks.length - 6} earlier`] : []), ...newest].join(" · ");
 }
 
 function drawChart(canvas, chart, subject) {
@@ -104,7 +132,6 @@ function drawChart(canvas, chart, subject) {
     }))
     .filter((dataset) => dataset.data.length);
   if (!datasets.length) return false;
-  const title = { ...(chart.axis === "month" ? {} : { day: "numeric" }), month: "long", year: "numeric" };
   new Chart(canvas, {
     type: chart.display,
     data: { datasets },
@@ -118,11 +145,11 @@ function drawChart(canvas, chart, subject) {
       plugins: {
         legend: {
           position: "bottom",
-          labels: { usePointStyle: true, boxHeight: 8, sort: (a, b) => a.datasetIndex - b.datasetIndex },
+          labels: { usePointStyle: true, generateLabels: legendItems },
         },
         tooltip: {
           callbacks: {
-            title: ([point]) => dayInWords(point.raw.x, title),
+            title: ([point]) => (chart.axis === "month" ? monthOf : fullDay)(point.raw.x),
             label: ({ dataset, raw }) => `${dataset.label}: ${raw.note ?? figure(raw.y, chart) + subject.unit}`,
           },
         },

@@ -60,6 +60,7 @@ function chartCard(card, key, chart) {
   function draw() {
     const subject = picker ? chart.subjects.find((each) => each.key === picker.value) : chart.subjects[0];
     if (picker) card.querySelector("figcaption").textContent = subject?.caption ?? "";
+    card.querySelector(".marks").textContent = subject ? marksInWords(chart, subject) : "";
     // Chart.js measures the plot, so it must be in view first.
     plot.hidden = false;
     plot.hidden = !(subject && drawChart(plot.firstElementChild, chart, subject));
