@@ -12,15 +12,26 @@ from elt.errors import UsageError
 _ONLY_A_COMMENT = re.compile(r"[^=]*=[ \t]+#")
 
 
-def read_text(path: Path) -> str:
+def decode(content: bytes) -> str:
     """UTF-8 with or without a BOM, or UTF-16 as Windows saves it, with any line ending."""
-    content = path.read_bytes()
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = content.decode("utf-16" if utf16 else "utf-8-sig")
     except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        text = None
+    # UTF-16 without its mark is valid UTF-8, full of NULs.
+    if text is None or "\0" in text:
+        raise ValueError("it is not UTF-8 text. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"Cannot read {path}: {error}") from None
 
 
 def read_env_file(path: Path) -> dict[str, str]:

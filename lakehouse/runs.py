@@ -6,7 +6,8 @@ from datetime import date, datetime
 from secrets import token_hex
 from typing import Any
 
-from elt.days import describe, now, yesterday
+from elt import days
+from elt.days import describe
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Run:
 
 
 def new_run(command: str, first: date | None = None, last: date | None = None) -> Run:
-    moment = now()
-    return Run(f"{moment:%Y%m%dT%H%M%S}-{token_hex(3)}", command, moment, first, last or yesterday())
+    moment = days.now()
+    return Run(f"{moment:%Y%m%dT%H%M%S}-{token_hex(3)}", command, moment, first, last or days.yesterday())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reads the user's limits and objectives. The defaults are in dbt_project/macros/verdicts/targets.sql."""
 
-import codecs
 import difflib
 import json
 import re
@@ -11,6 +10,7 @@ from typing import Any
 
 from elt.errors import UsageError, first_line
 from elt.inputs import Target
+from lakehouse.envfile import decode
 from lakehouse.quantities import COUNT, DAYS, HOURS, PERCENT, RATIO, SIZE, Measure, parse_quantity
 
 MAX_FILE_BYTES = 2**20
@@ -51,7 +51,7 @@ def read_targets(path: Path | None) -> list[Target]:
     if path is None:
         return []
     try:
-        document = _parse(_decode(_read(path)))
+        document = _parse(decode(_read(path)))
         return [target for name, section in _sections(document) for target in _targets(name, section)]
     except ValueError as error:
         raise UsageError(f"Targets file {path}: {error}") from error
@@ -70,19 +70,8 @@ def _read(path: Path) -> bytes:
     return content
 
 
-def _decode(content: bytes) -> str:
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text:
-        raise ValueError("it is not UTF-8 text. Save it as UTF-8.")
-    return text
-
-
 def _parse(text: str) -> dict[str, Any]:
-    lines = re.split(r"\r\n|\r|\n", text.translate(_STRAIGHT_QUOTES))
+    lines = text.translate(_STRAIGHT_QUOTES).split("\n")
     try:
         return tomllib.loads("\n".join(_as_toml(line.strip()) for line in lines))
     except (ValueError, RecursionError) as error:

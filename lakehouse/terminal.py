@@ -39,9 +39,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         table.add_column(Text(printable(column)), overflow="fold")
     for row in rows:
         table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+    if out.is_terminal:
+        out.print(table)
+        return
     # Only a terminal has an edge to fold at.
-    console = out if out.is_terminal else Console(width=100_000)
-    console.print(table)
+    for line in Console(width=100_000).render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
 
 
 @contextmanager

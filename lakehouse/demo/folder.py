@@ -16,6 +16,7 @@ from elt.specs import INSTANCES
 from lakehouse.demo.fleet import FLEET, targets_toml
 
 LAUNCHER = "lakehouse"
+REPORT = "report.html"
 _TARGETS = "targets.toml"
 _SIGNATURE = "# Written by `lakehouse demo`: the lakehouse command, on the demo's data whatever else is set."
 _SCRIPT = f"""#!/bin/sh

@@ -1,11 +1,11 @@
-"""The dbt project as a graph. It is compiled apart from the warehouse, which may be busy or gone."""
+"""The dbt project as a graph. What dbt has to do for it, it does apart from the warehouse."""
 
 import json
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,21 +45,17 @@ class Project:
 
 
 def load_project(dbt: Dbt) -> Project:
-    cache, logic = dbt.workdir / "lineage.json", logic_hash(dbt)
-    try:
-        saved = json.loads(cache.read_bytes())
-        if saved["logic"] == logic:
-            return Project(
-                {name: Model(**model) for name, model in saved["models"].items()}, saved["sources"]
-            )
-    except (OSError, ValueError, KeyError, TypeError):
-        log.debug("%s is missing or unusable, so it is made again", cache)
-    log.info("Compiling the dbt project, which is needed only once")
+    """As the last whole build compiled it, or else as it is now."""
+    spare = _spare_manifest(dbt)
+    for path in (dbt.target / "manifest.json", spare):
+        try:
+            return _from_manifest(json.loads(path.read_bytes()))
+        except (OSError, ValueError, KeyError):
+            log.debug("%s is missing, half written or of a partial build", path)
+    log.info("Compiling the dbt project, since no build has left its manifest")
     with _on_empty_sources(dbt) as apart:
         run_dbt(apart, ["compile", "--select", "resource_type:model"])
-        project = _from_manifest(json.loads((apart.target / "manifest.json").read_bytes()))
-    cache.write_text(json.dumps({"logic": logic, **asdict(project)}), "ascii")
-    return project
+    return _from_manifest(json.loads(spare.read_bytes()))
 
 
 def write_site(dbt: Dbt, out: Path) -> None:
@@ -80,6 +76,11 @@ def _on_empty_sources(dbt: Dbt) -> Iterator[Dbt]:
         with warehouse.connect(apart) as con:
             inputs.create_empty(con)
         yield apart
+        (apart.target / "manifest.json").replace(_spare_manifest(dbt))
+
+
+def _spare_manifest(dbt: Dbt) -> Path:
+    return dbt.workdir / f"manifest-{logic_hash(dbt)}.json"
 
 
 def _from_manifest(manifest: Mapping[str, Any]) -> Project:
@@ -90,7 +91,8 @@ def _from_manifest(manifest: Mapping[str, Any]) -> Project:
         Model(
             names[key],
             sorted({names[parent] for parent in node["depends_on"]["nodes"]}),
-            node["compiled_code"],
+            # An ephemeral model's SQL is inside its readers'.
+            "" if node["config"]["materialized"] == "ephemeral" else node["compiled_code"],
             node["config"].get("incremental_strategy") == "replace_days",
         )
         for key, node in nodes.items()

@@ -9,9 +9,9 @@ from typing import Any
 from elt import days
 from elt.errors import LakehouseError
 from elt.specs import BY_NAME, SPECS
-from elt.store import url
-from gate.findings import Axis
-from gate.ledger import Verdict, read_ledger
+from elt.store import Store, url
+from gate.findings import Axis, Level
+from gate.ledger import Verdict, read_judgement, read_ledger
 from lakehouse.explain.archived import Archived, read_archived
 from lakehouse.explain.project import Project, load_project
 from lakehouse.explain.published import Publish, Published, Question, read_published
@@ -63,13 +63,14 @@ def explain(settings: Settings, question: Question, everything: bool = False) ->
     limit = None if everything else _SHOWN
 
     say(f"\nArchive, under {url(settings.storage)}")
-    if not by_day:
-        say("This table may draw on any published day; its description has its window. --day shows one day.")
+    if not by_day and not day:
+        say("Every published day is listed, whatever window this table reads. --day picks one.")
     _show_objects(archived, limit)
     changed = [each for each, now in archived.fingerprints.items() if now != published.fingerprints.get(each)]
     if changed:
         say(f"The archive has changed since the publish, for {days.describe(changed)}. Run `lakehouse run`.")
-    _show_gate({each: ledger[each] for each in archived.fingerprints if each in ledger}, limit)
+    verdicts = {each: ledger[each] for each in archived.fingerprints if each in ledger}
+    _show_gate(settings.store, verdicts, tables, limit)
     _show_publishes(published, behind if by_day else (), limit)
 
 
@@ -135,18 +136,24 @@ def _show_objects(archived: Archived, limit: int | None) -> None:
     _print_some(["object", "rows", "source ids", "sha256"], rows, limit)
 
 
-def _show_gate(verdicts: Mapping[date, Verdict], limit: int | None) -> None:
+def _show_gate(
+    store: Store, verdicts: Mapping[date, Verdict], tables: Collection[str], limit: int | None
+) -> None:
     """Days with the same result share a line, so that the odd one stands out."""
-    alike: dict[tuple[str, ...], list[date]] = defaultdict(list)
+    alike: dict[object, list[date]] = defaultdict(list)
     for day, verdict in sorted(verdicts.items(), reverse=True):
-        why = " ".join(
-            filter(None, (verdict.detail, verdict.accepted_reason and f"({verdict.accepted_reason})"))
-        )
-        alike[verdict.state, *verdict.axes.values(), why].append(day)
-    say("\nGate")
-    _print_some(
-        ["days", "state", *Axis, "why"], [(days.describe(d), *key) for key, d in alike.items()], limit
-    )
+        alike[*verdict.axes.values(), verdict.detail, verdict.accepted_reason].append(day)
+    groups = [(days.describe(group), group[0], verdicts[group[0]]) for group in alike.values()]
+    say("\nGate, over all tables")
+    rows = [(named, verdict.state, *verdict.axes.values()) for named, _, verdict in groups]
+    _print_some(["days", "state", *Axis], rows, limit)
+    for named, day, verdict in groups[:limit]:
+        judgement = read_judgement(store, day) if verdict.detail else None
+        for finding in judgement.findings if judgement else ():
+            if finding.table in tables and finding.level in (Level.WARN, Level.FAIL):
+                say(f"{named}: {finding}")
+        if verdict.accepted_reason:
+            say(f"{named}: accepted: {verdict.accepted_reason}")
 
 
 def _show_publishes(published: Published, own_days: Collection[date], limit: int | None) -> None:

@@ -9,8 +9,9 @@ cards:
         *,
         if(learning, null, slope_bytes_per_day) as growth_bytes_per_day,
         if(risk_flag = 'exceeded', null, threshold_dt) as full_dt,
-        if(full_dt is null, null, days_to_threshold_earliest) as earliest_days,
-        if(full_dt is null, null, days_to_threshold_latest) as latest_days
+        format('{:,}', cast(days_to_threshold_earliest as bigint))
+          || coalesce(format(' to {:,}', cast(days_to_threshold_latest as bigint)), ' or more') as span,
+        if(full_dt is null, null, span) as days_span
       from mart_capacity_forecast
       where true $fleet
       order by risk_flag <> 'exceeded', days_to_threshold nulls last, slope_bytes_per_day desc, instance_name
@@ -22,8 +23,7 @@ cards:
       growth_bytes_per_day: [Growth, bytes_a_day]
       full_dt: [Full on, day]
       days_to_threshold: [Time left, days]
-      earliest_days: [At least, days]
-      latest_days: [At most, days]
+      days_span: [Range in days, label]
       reason: [Why, note]
     opens: forecast
     empty: DBTower collects sizes from no such instance now.

@@ -4,7 +4,7 @@ apart: true
 cards:
   last_success:
     title: Last success
-    about: A success is a run that published the day before it.
+    about: A run counts once it has published the day that ended last.
     rows: 1
     sql: |
       select
@@ -76,7 +76,7 @@ cards:
       dt: [Day, day]
       coverage_pct: [Lowest, percent]
       tables: [Tables]
-      cause: [Cause]
+      cause: [Cause, label]
     empty: Every instance was sampled as expected on these days.
 
   coverage:

@@ -20,14 +20,15 @@ from tests.dbt.facts_warehouse import Rows, Warehouse
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fact_builds")]
 
 START = datetime(2026, 1, 29)
-DAYS = [START.date() + timedelta(n) for n in range(6)]
+DAYS = [START.date() + timedelta(n) for n in range(7)]
+ADMITTED = DAYS[:4] + DAYS[5:]
 ENGINES = dict(enumerate(["MYSQL", "POSTGRESQL", "MSSQL", "ORACLE", "MONGODB"] * 4, start=1))
 EXTREME = 99
 BIGINT = 2**63 - 1
 TEXT = "select '한글 \\ \"\n' -- 😀"
 FACTS = [path.stem for path in PACKAGED_PROJECT.glob("models/marts/facts/*.sql")]
 PUBLIC = FACTS + [path.stem for path in PACKAGED_PROJECT.glob("models/marts/trends/*.sql")]
-# Six days are too few for the other long questions, which keep nothing from one build to the next.
+# Seven days are too few for the other long questions, which keep nothing from one build to the next.
 COMPARED = [*FACTS, "int_query_monthly", "mart_engine_latency", "mart_wait_top"]
 
 
@@ -95,7 +96,7 @@ def warehouse(tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
     add_extremes(rows)
     add_registry(rows)
     warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("facts")), rows)
-    warehouse.build(DAYS, DAYS)
+    warehouse.build(ADMITTED, ADMITTED)
     return warehouse
 
 
@@ -121,24 +122,16 @@ def test_days_admitted_and_withdrawn_in_any_order_equal_one_build(
 ) -> None:
     copy.dbt.warehouse.unlink()
     admitted: set[date] = set()
-    # A listed day comes in, or goes out if it was in. No step holds both days before each of its days.
-    for step in ([5, 2], [0, 3], [2, 4], [1, 2]):
+    # A listed day comes in, or goes out if it was in.
+    for step in ([5, 2], [0, 3, 4], [2, 6], [1, 2, 4]):
         changed = {DAYS[n] for n in step}
         admitted ^= changed
         copy.build(changed | {day + timedelta(1) for day in changed}, admitted)
 
     expected = contents(warehouse)
+    assert admitted == set(ADMITTED)
     assert all(expected.values())
     assert contents(copy) == expected
-
-
-def test_a_withdrawn_day_leaves_no_trace(warehouse: Warehouse, copy: Warehouse) -> None:
-    copy.build(DAYS[:2], admitted=DAYS[1:])
-    withdrawn = contents(copy)
-
-    copy.dbt.warehouse.unlink()
-    copy.build(DAYS[1:], admitted=DAYS[1:])
-    assert withdrawn == contents(copy) != contents(warehouse)
 
 
 def test_empty_inputs_give_empty_marts_of_the_same_types(warehouse: Warehouse, copy: Warehouse) -> None:
@@ -153,7 +146,7 @@ def test_every_archived_row_is_counted_once(warehouse: Warehouse) -> None:
     audit = warehouse.query(
         "select table_name, dt, archived_rows, duplicate_rows, rejected_rows from fct_row_audit_daily"
     )
-    parts = {key: rows for key, rows in warehouse.rows.parts.items() if key[1]}
+    parts = {key: rows for key, rows in warehouse.rows.parts.items() if key[1] in ADMITTED}
 
     assert {row[0] for row in audit} == {spec.name for spec in DATED}
     assert {row[:2]: row[2:4] for row in audit} == {
@@ -164,7 +157,7 @@ def test_every_archived_row_is_counted_once(warehouse: Warehouse) -> None:
             row["revision"] == 0 and not (row["calls"] >= 0 and 0 <= row["total_time_ms"] < 1e15)
             for row in parts["query_snapshot", day]
         )
-        for day in DAYS
+        for day in ADMITTED
     }
 
 

@@ -1,10 +1,12 @@
+import re
 from pathlib import Path
 
 import pytest
 
+from elt.dbt_runner import PACKAGED_PROJECT
 from elt.errors import UsageError
 from elt.inputs import Target
-from lakehouse.targets import MAX_FILE_BYTES, read_targets
+from lakehouse.targets import KEYS, MAX_FILE_BYTES, read_targets
 
 PLAIN = '[defaults]\nuptime_pct = 99.9\n\n[instances."주문.db"]\ncapacity = "500 GiB"\n'
 MEANT = [Target(None, "uptime_pct", 99.9), Target("주문.db", "capacity", 500 * 2**30)]
@@ -117,3 +119,17 @@ def test_a_bad_file_is_refused(tmp_path, content, message):
 def test_a_path_that_is_no_file_names_the_setting(tmp_path, name):
     with pytest.raises(UsageError, match="LAKEHOUSE_TARGETS"):
         read_targets(tmp_path / name)
+
+
+def test_the_reader_the_example_and_the_verdicts_agree_on_every_key_and_default(tmp_path):
+    macro = (PACKAGED_PROJECT / "macros/verdicts/targets.sql").read_text("utf-8")
+    built_in = dict(re.findall(r"'(\w+)': ([\w.]+),", macro))
+    example = (PACKAGED_PROJECT.parent / "targets.example.toml").read_text("utf-8")
+
+    shown = read(tmp_path, re.sub(r"(?m)^# (?=\w+ = |\[)", "", example))
+
+    assert read(tmp_path, example) == []
+    assert set(built_in) == set(KEYS) == {target.key for target in shown}
+    assert {target.key: target.value for target in shown if target.instance_name is None} == {
+        key: float(value) for key, value in built_in.items() if value != "none"
+    }

@@ -11,7 +11,12 @@
 
 
 {% macro bytes_text(value) -%}
-    format_bytes({{ capped_bigint(value) }})
+    {%- set power = 'cast(floor(log2(greatest(' ~ value ~ ', 1)) / 10) as integer)' -%}
+    {%- set amount = '(' ~ value ~ ' / 1024 ** ' ~ power ~ ')' -%}
+    (
+        {{ number_text('round(' ~ amount ~ ', if(' ~ amount ~ ' < 10, 2, 1))', 2) }} || ' '
+        || ['bytes', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB', 'ZiB'][{{ power }} + 1]
+    )
 {%- endmacro %}
 
 

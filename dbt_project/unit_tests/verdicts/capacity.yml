@@ -158,16 +158,16 @@ unit_tests:
           1,large,2026-03-31,900000
           1,growing,2026-03-12,1024
           1,growing,2026-03-20,999999
-          1,growing,2026-03-31,4096
+          1,growing,2026-03-31,4095
           1,new {0},2026-03-31,2048
           1,dropped,2026-03-12,5000
     expect:
       rows:
         - days_to_threshold: 2
-          table_bytes: 906144
+          table_bytes: 906143
           reason: >-
-            The volume has 2.0 GiB free of 4.0 TiB, and at 1.0 GiB a day the limit is 2 days away; among tables,
-            most growth was in growing (+3.0 KiB), new {0} (+2.0 KiB).
+            The volume has 2 GiB free of 4 TiB, and at 1 GiB a day the limit is 2 days away; among tables,
+            most growth was in growing (+3 KiB), new {0} (+2 KiB).
 
   - name: the_forecast_line_starts_at_the_last_measurement_and_runs_90_days_past_now
     model: mart_capacity_timeline

@@ -1,6 +1,6 @@
 unit_tests:
   - name: an_index_is_unused_only_if_its_counter_stood_still_for_60_observed_days
-    description: A day's `age` is its distance from the newest one. No row's own day saw the counter move but "busy".
+    description: A day's `age` is its distance from the newest one.
     model: mart_index_verdict
     given:
       - &published_days
@@ -32,7 +32,7 @@ unit_tests:
             first_scan_count as last_scan_count,
             if(first_scan_count is null, 0, 4) as counted_samples,
             if(index_name like 'busy%', 10, (index_name = 'at midnight' and age = 10)::integer) as delta_scans,
-            index_name like 'busy%' as has_moved,
+            delta_scans > 0 as has_moved,
             index_name like '%unique' as is_unique,
             not (index_name = 'dropped today' and age = 0) as is_in_last_batch,
             1000::bigint as size_bytes
@@ -83,5 +83,5 @@ unit_tests:
     expect:
       rows:
         - reason: >-
-            No scan in 1 observed day, and dropping it would free 2.0 KiB; first check that no foreign key needs it
+            No scan in 1 observed day, and dropping it would free 2 KiB; first check that no foreign key needs it
             and no replica reads it, and that it is not unique or a TTL index, which MongoDB's rows do not show.

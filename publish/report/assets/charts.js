@@ -145,7 +145,7 @@ function drawChart(canvas, chart, subject) {
       plugins: {
         legend: {
           position: "bottom",
-          labels: { usePointStyle: true, generateLabels: legendItems },
+          labels: { usePointStyle: true, boxHeight: 8, generateLabels: legendItems },
         },
         tooltip: {
           callbacks: {

@@ -28,24 +28,11 @@ indexes as (
     where days.is_in_last_batch
 ),
 
--- The facts count nothing across a gap of days. A counter that reads differently after one was still used,
--- unless it reads zero: that is a reset.
-counted_days as (
-    select
-        instance_id,
-        table_name,
-        index_name,
-        dt,
-        delta_scans,
-        has_moved,
-        first_scan_count,
-        lag(last_scan_count) over in_time as count_before,
-        dt - lag(dt) over in_time > 1 as follows_gap,
-        first_scan_count != count_before and first_scan_count > 0 as has_moved_overnight
+counted_days as not materialized (
+    select days.*
     from days
     inner join instances using (instance_id)
-    where counted_samples > 0 and dt >= instances.own_since_dt
-    window in_time as (partition by instance_id, table_name, index_name order by dt)
+    where days.counted_samples > 0 and days.dt >= instances.own_since_dt
 ),
 
 activity as (
@@ -54,12 +41,41 @@ activity as (
         table_name,
         index_name,
         count(*) as observation_days,
-        max(dt) filter (where has_moved or has_moved_overnight) as last_used_dt,
-        coalesce(sum(delta_scans), 0) + coalesce(
-            sum(first_scan_count - if(first_scan_count > count_before, count_before, 0))
-            filter (where follows_gap and has_moved_overnight), 0
-        ) as scans
+        max(dt) filter (where has_moved) as last_moved_dt,
+        coalesce(sum(delta_scans), 0) as scans,
+        min(last_scan_count) != max(first_scan_count) or max(last_scan_count) != min(first_scan_count) as has_changed
     from counted_days
+    group by instance_id, table_name, index_name
+),
+
+-- The facts count nothing across a gap of days, so a few counters have changed and were never seen to move.
+unexplained as (
+    select * from activity
+    where has_changed and last_moved_dt is null
+),
+
+readings as (
+    select
+        instance_id,
+        table_name,
+        index_name,
+        dt,
+        first_scan_count,
+        lag(last_scan_count) over (partition by instance_id, table_name, index_name order by dt) as count_before
+    from counted_days
+    semi join unexplained using (instance_id, table_name, index_name)
+),
+
+-- Any change is use, except to zero: that is a reset. After a fall, the whole count is new.
+gap_activity as (
+    select
+        instance_id,
+        table_name,
+        index_name,
+        max(dt) as last_moved_dt,
+        sum(first_scan_count - if(first_scan_count > count_before, count_before, 0)) as scans
+    from readings
+    where first_scan_count != count_before and first_scan_count > 0
     group by instance_id, table_name, index_name
 ),
 
@@ -70,11 +86,11 @@ verdicts as (
         instances.engine,
         instances.as_of_dt,
         instances.index_min_days,
-        activity.last_used_dt,
-        {{ capped_bigint('activity.scans') }} as total_scans,
+        coalesce(activity.last_moved_dt, gap_activity.last_moved_dt) as last_used_dt,
+        {{ capped_bigint('coalesce(gap_activity.scans, activity.scans)') }} as total_scans,
         coalesce(activity.observation_days, 0) as observation_days,
         case
-            when activity.last_used_dt is not null then 'in_use'
+            when last_used_dt is not null then 'in_use'
             when indexes.is_unique then 'constraint_backed'
             when indexes.last_scan_count is null or activity.observation_days < instances.index_min_days
                 then 'insufficient_observation'
@@ -83,6 +99,7 @@ verdicts as (
     from indexes
     inner join instances using (instance_id)
     left join activity using (instance_id, table_name, index_name)
+    left join gap_activity using (instance_id, table_name, index_name)
 )
 
 select
@@ -103,7 +120,7 @@ select
     case
         when verdict = 'in_use'
             then
-                'Its counter last moved on ' || last_used_dt
+                'Its counter was last seen to move on ' || last_used_dt
                 || if(total_scans > 0, ', with ' || {{ count_text('total_scans', 'scan') }} || ' counted in ', ', in ')
                 || {{ count_text('observation_days', 'observed day') }}
         when verdict = 'constraint_backed' then 'No scan was seen, but it enforces uniqueness and must stay'

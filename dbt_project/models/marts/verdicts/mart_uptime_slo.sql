@@ -70,7 +70,7 @@ verdicts as (
             when remaining_pct < uptime_at_risk_pct then 'at_risk'
             else 'meets'
         end as slo_status,
-        'Up for ' || {{ number_text('window_uptime_pct', 4) }} || '% of its probes in the last '
+        'Up for ' || {{ number_text('window_uptime_pct', 3) }} || '% of its probes in the last '
         || {{ count_text('ceil(expected_hours / 24)', 'day') }} || ' against a target of '
         || {{ number_text('uptime_pct', 4) }} || '%' as uptime_text,
         'Only ' || {{ number_text('floor(coverage_pct)') }} || '% of the last '

@@ -1,0 +1,69 @@
+"""What the demo prints at its end. Every figure is read back from the source, the archive or the lake."""
+
+import shlex
+import textwrap
+from pathlib import Path
+
+from elt.archive import Archive
+from elt.postgres import Session
+from elt.specs import DATED
+from lakehouse.demo.folder import LAUNCHER, REPORT
+from lakehouse.settings import Settings
+from lakehouse.terminal import out, print_table, say
+from publish.lake import connect
+
+# The arguments of the commands to try next.
+SUGGESTIONS = (
+    'sql "select severity, instance_name, kind, evidence from mart_findings order by priority"',
+    'sql "select instance_name, risk_flag, days_to_threshold from mart_capacity_forecast"',
+    'sql "show tables"',
+    "status",
+)
+_WORST_OF_EACH_KIND = """
+    select severity, instance_name, reason, count(*) over () from mart_findings
+    qualify row_number() over (partition by kind order by priority) = 1
+    order by priority
+"""
+
+
+def show(settings: Settings) -> None:
+    say("\nDBTower has now purged its old rows. The archive still has them.\n")
+    print_table(("Table", "DBTower: days", "rows", "Archive: days", "rows"), _outliving(settings))
+    _findings(settings)
+    say("\nTry next:\n")
+    for arguments in SUGGESTIONS:
+        say(f"  {shlex.quote(_short(settings.home / LAUNCHER))} {arguments}")
+    say(f"\nThe report, for a browser: {settings.home / REPORT}")
+
+
+def _outliving(settings: Settings) -> list[tuple[str, ...]]:
+    """The tables that the purge has cut into."""
+    archive, lines = Archive(settings.store, settings.home), []
+    with Session(settings.require_source(), "source", settings.statement_timeout) as source:
+        for spec in DATED:
+            ((days_left, rows_left),) = source.execute(
+                f"select count(distinct {spec.time_column}::date), count(*) from {spec.name}"
+            )
+            kept = [day.rows for day in archive.index(spec).days.values() if day.rows]
+            if sum(kept) != rows_left:
+                lines.append((spec.name, *(f"{n:,}" for n in (days_left, rows_left, len(kept), sum(kept)))))
+    return lines
+
+
+def _findings(settings: Settings) -> None:
+    with connect(settings.lake) as lake:
+        worst = lake.execute(_WORST_OF_EACH_KIND).fetchall()
+    say(f"\nThat history yields {worst[0][-1] if worst else 0} findings. The most urgent of each kind:\n")
+    for severity, instance, reason, _ in worst:
+        label = f"  {severity:<9} {instance:<15} "
+        say(
+            textwrap.fill(
+                reason, max(out.width, 60), initial_indent=label, subsequent_indent=" " * len(label)
+            )
+        )
+
+
+def _short(path: Path) -> str:
+    """Relative where that is shorter. It keeps a slash, which a shell needs to run it."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.parent.parent.is_relative_to(here) else path)

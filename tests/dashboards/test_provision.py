@@ -1,0 +1,232 @@
+"""Provisioning, against the stand-in for Metabase."""
+
+import copy
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from elt.errors import LakehouseError
+from lakehouse.local.process import free_port
+from publish.dashboards import load_dashboards
+from publish.metabase import provision as provisioning
+from publish.metabase.api import signed_in
+from publish.metabase.connection import connection_details
+from tests.dashboards.reader import create_reader, metabase_env
+from tests.support.metabase import FakeMetabase
+from tests.support.small_lake import command, lake_env, write_lake
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("provision")]
+
+
+@pytest.fixture(scope="module")
+def env(request, tmp_path_factory):
+    env = lake_env(request, "servers", tmp_path_factory.mktemp("provision")) | metabase_env()
+    write_lake(env, "create table unrelated (n int)")
+    return env
+
+
+@pytest.fixture(scope="module")
+def settings(env):
+    return create_reader(env)
+
+
+@pytest.fixture
+def metabase():
+    with FakeMetabase() as fake:
+        yield fake
+
+
+@pytest.fixture
+def provision(settings, metabase):
+    def run(wait=0):
+        with signed_in(replace(settings.site, url=metabase.url), wait) as api:
+            provisioning.provision(api, connection_details(settings.reader))
+
+    return run
+
+
+def named(metabase, model, name):
+    [item] = [item for item in metabase.items[model].values() if item["name"] == name]
+    return item
+
+
+def names(metabase):
+    return {
+        model: sorted(item["name"] for item in items.values() if not item["archived"])
+        for model, items in metabase.items.items()
+    }
+
+
+def overlapping(dashboard):
+    def cells(card):
+        return {
+            (card["row"] + y, card["col"] + x) for y in range(card["size_y"]) for x in range(card["size_x"])
+        }
+
+    return [
+        pair for pair in itertools.combinations(dashboard["dashcards"], 2) if cells(pair[0]) & cells(pair[1])
+    ]
+
+
+def test_the_first_run_waits_for_metabase_and_sets_everything_up(metabase, provision, settings):
+    metabase.starting_for = 2
+    provision(wait=30)
+
+    assert metabase.admin == (settings.site.email, settings.site.password)
+    assert not metabase.sessions
+    assert named(metabase, "database", "DBTower lakehouse")["details"]["read_only"] is True
+    boards = {board["name"]: board for board in metabase.items["dashboard"].values()}
+    assert list(boards) == ["Findings", "Queries", "Capacity", "Reliability", "Changes", "Pipeline"]
+    assert boards["Pipeline"]["collection_id"] != boards["Findings"]["collection_id"]
+    assert [each["slug"] for each in boards["Queries"]["parameters"]] == [
+        "instance",
+        "engine",
+        "query",
+        "from",
+        "to",
+    ]
+    assert [each["slug"] for each in boards["Findings"]["parameters"]] == ["instance", "engine"]
+    for board in boards.values():
+        assert overlapping(board) == []
+        for dashcard in board["dashcards"]:
+            tags = metabase.items["card"][dashcard["card_id"]]["dataset_query"]["native"]["template-tags"]
+            assert [mapping["parameter_id"] for mapping in dashcard["parameter_mappings"]] == list(tags)
+            assert dashcard["col"] + dashcard["size_x"] <= 24
+
+
+def test_a_second_run_undoes_edits_in_place_and_adds_nothing(metabase, provision):
+    provision()
+    before = copy.deepcopy(metabase.items)
+    named(metabase, "card", "What to do today").update(name="Renamed", visualization_settings={})
+    named(metabase, "dashboard", "Capacity")["dashcards"][0]["size_x"] = 3
+
+    provision()
+
+    assert metabase.items == before
+    assert metabase.syncs == 1
+
+
+def test_the_users_own_are_left_alone_even_if_they_are_copies_of_ours(metabase, provision):
+    provision()
+    fields = {
+        "card": ("What to do today", "dataset_query", "display", "visualization_settings"),
+        "dashboard": ("Findings",),
+        "collection": ("Cards",),
+    }
+    theirs = {}
+    for model, (name, *more) in fields.items():
+        ours = named(metabase, model, name)
+        made = metabase.call("POST", model, {field: ours[field] for field in ("name", "description", *more)})
+        theirs[model] = copy.deepcopy(metabase.items[model][made["id"]])
+    before = names(metabase)
+
+    provision()
+
+    assert {model: metabase.items[model][item["id"]] for model, item in theirs.items()} == theirs
+    assert names(metabase) == before
+
+
+def test_what_the_user_added_to_our_dashboard_stays_and_is_not_covered(metabase, provision):
+    provision()
+    board = named(metabase, "dashboard", "Findings")
+    note = {
+        "id": -1,
+        "row": 0,
+        "col": 0,
+        "size_x": 6,
+        "size_y": 2,
+        "visualization_settings": {"text": "Ours"},
+    }
+    added = {
+        "tabs": [{"id": 900, "name": "First"}],
+        "dashcards": [each | {"dashboard_tab_id": 900} for each in [*board["dashcards"], note]],
+        "parameters": [*board["parameters"], {"id": "team", "type": "string/="}],
+    }
+    metabase.call("PUT", f"dashboard/{board['id']}", added)
+    ids = [dashcard["id"] for dashcard in board["dashcards"]]
+
+    provision()
+
+    assert [dashcard["id"] for dashcard in board["dashcards"]] == ids
+    assert board["dashcards"][-1]["visualization_settings"] == {"text": "Ours"}
+    assert overlapping(board) == []
+    assert (board["tabs"], board["parameters"]) == (added["tabs"], added["parameters"])
+
+
+def test_ours_come_back_from_the_trash_but_stay_where_they_were_moved_to(metabase, provision):
+    provision()
+    before = names(metabase)
+    for model, name in (("card", "Backup gaps"), ("dashboard", "Changes"), ("collection", "Cards")):
+        named(metabase, model, name)["archived"] = True
+    named(metabase, "dashboard", "Findings")["collection_id"] = None
+
+    provision()
+
+    assert names(metabase) == before
+    assert named(metabase, "dashboard", "Findings")["collection_id"] is None
+
+
+def test_what_a_release_has_dropped_goes_to_the_trash(metabase, provision, monkeypatch):
+    provision()
+    findings = load_dashboards()[0]
+    monkeypatch.setattr(
+        provisioning, "load_dashboards", lambda: [replace(findings, cards=findings.cards[:1])]
+    )
+
+    provision()
+
+    assert names(metabase)["dashboard"] == ["Findings"]
+    assert names(metabase)["card"] == ["Instances", "What to do today"]
+    assert len(named(metabase, "dashboard", "Findings")["dashcards"]) == 1
+
+
+@pytest.mark.parametrize("model", ["collection", "card", "dashboard"])
+def test_a_run_that_is_cut_short_leaves_no_duplicate(metabase, provision, model):
+    metabase.fail_once = {f"PUT {model}/:id"}
+    with pytest.raises(LakehouseError, match=rf"PUT /api/{model}/\d+ \(500\): The application database"):
+        provision()
+
+    provision()
+
+    assert all(len(set(listed)) == len(listed) for listed in names(metabase).values())
+
+
+def test_a_card_that_fails_fails_the_command(env, settings, metabase, capsys):
+    outcome = command(capsys, env | {"LAKEHOUSE_METABASE_URL": metabase.url}, "provision")
+
+    assert outcome.status == 1
+    assert "What to do today: Catalog Error: Table with name mart_findings does not exist" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "status", "words"),
+    [
+        ("ADMIN_PASSWORD", "another-password-2", 64, "did not take the login of admin@example.com"),
+        ("ADMIN_PASSWORD", "", 64, "LAKEHOUSE_METABASE_ADMIN_PASSWORD is not set"),
+        ("CATALOG_PASSWORD", "what?else", 64, "cannot take a ? or a ;"),
+        ("CATALOG_PORT", "{closed}", 1, "Metabase refused POST /api/database"),
+        ("URL", "http://127.0.0.1:{closed}", 1, "does not answer"),
+        ("S3_ACCESS_KEY", "lakehouse", 64, "same as that of a login that can write"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_no_secret_is(
+    env, settings, metabase, capsys, name, value, status, words
+):
+    metabase.admin = (settings.site.email, settings.site.password)
+    env = env | {
+        "LAKEHOUSE_METABASE_URL": metabase.url,
+        f"LAKEHOUSE_METABASE_{name}": value.format(closed=free_port()),
+    }
+
+    outcome = command(capsys, env, "provision", "--wait=0")
+
+    assert (outcome.status, words in outcome.err) == (status, True), outcome.err
+    assert "100%" not in outcome.err
+
+
+def test_the_embedded_mode_is_pointed_to_the_report(tmp_path, capsys):
+    outcome = command(capsys, {"LAKEHOUSE_HOME": str(tmp_path)}, "provision")
+
+    assert outcome.status == 64
+    assert "lakehouse report" in outcome.err

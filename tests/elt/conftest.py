@@ -1,0 +1,1 @@
+from tests.support.site import backend, site, source  # noqa: F401
