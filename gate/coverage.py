@@ -39,7 +39,7 @@ def observe(
     first_row = min(index.first_seen.values(), default=None)
     observations = []
     for instance in sorted({*instances, *samples}):
-        versions = _in_force(instances.get(instance, ()), day)
+        versions = _in_force(instances.get(instance, ()), day, has_rows=instance in samples)
         start, reason = _expected_from(spec, day, index, first_row, instance, versions)
         # Health samples go on through an outage, so an outage explains no gap in them.
         pulse = Samples() if spec is HEALTH else health.get(instance, Samples())
@@ -48,11 +48,13 @@ def observe(
     return observations
 
 
-def _in_force(versions: Sequence[InstanceVersion], day: date) -> Sequence[InstanceVersion]:
+def _in_force(versions: Sequence[InstanceVersion], day: date, has_rows: bool) -> Sequence[InstanceVersion]:
     """We learn of a change only at the next run, so the first version seen after the day counts too."""
     before = sum(version.seen_at <= days.start_of(day) for version in versions)
     during = sum(version.seen_at < days.end_of(day) for version in versions)
-    return versions[max(before - 1, 0) : during + 1]
+    # A deletion erases an instance's past too, so even a much later one explains a day without rows.
+    erased = [] if has_rows else [version for version in versions[during + 1 :] if version.deleted]
+    return [*versions[max(before - 1, 0) : during + 1], *erased]
 
 
 def _expected_from(

@@ -171,7 +171,10 @@ def test_unchanged_input_writes_nothing(site, source):
         source.fill(day, 1, 2)
         source.backup(1, at(day, 1))
     site.offload()
-    before = site.store.tags("raw") | site.store.tags("control")
+    objects = site.store.tags("raw") | site.store.tags("control/manifests")
+    # The first run by date notes in the indexes that the empty tables were asked too.
+    site.offload(ago(3), ago(1))
+    before = site.store.tags("control") | objects
     site.offload()
     site.offload(ago(3), ago(1))
     assert site.store.tags("raw") | site.store.tags("control") == before

@@ -14,11 +14,20 @@ from gate.ledger import read_judgement, read_ledger
 from lakehouse import stages
 from lakehouse.runs import new_run
 from lakehouse.settings import load_settings
+from publish.lake import connect
 from tests.support.small_lake import command, lake_env, read_lake
 from tests.support.source import Source
 from tests.support.webhook import Webhook
 
 ON_BOTH = pytest.mark.parametrize("backend", ["embedded", "servers"])
+# The number of samples as each table of the tiny project has it, and as the publish noted it.
+ONE_PUBLISH = """
+select
+    (select coalesce(list(id order by id), []) from fct_samples),
+    (select samples from mart_total),
+    (select sum(archived_rows) from fct_row_audit_daily where table_name = 'query_snapshot'),
+    (select sum(fact_rows) from pipeline_published_days) - (select count(*) from fct_row_audit_daily)
+"""
 
 
 @dataclass
@@ -41,6 +50,9 @@ class Site:
         outcome = command(self.capsys, self.env, *map(str, args))
         assert outcome.status == expect, outcome.out + outcome.err
         return outcome
+
+    def with_real_project(self):
+        return self.with_env(LAKEHOUSE_DBT_PROJECT="")
 
     def run(self, day=None, expect=0):
         return self.command("run", *(("--from", day, "--to", day) if day else ()), expect=expect)
@@ -70,11 +82,15 @@ class Site:
     def lake(self, query):
         return read_lake(self.settings, query)
 
-    def lake_ids(self):
-        return [id_ for (id_,) in self.lake("select id from fct_samples order by id")]
-
     def lake_days(self):
         return [day for (day,) in self.lake("select distinct dt from fct_samples order by dt")]
+
+    def published(self):
+        """The lake's ids, once its tables are seen to be of one publish."""
+        with connect(self.settings.lake) as con:
+            ids, total, audited, noted = con.execute(ONE_PUBLISH).fetchone()
+        assert len(ids) == total == audited == noted
+        return ids
 
     def overwrite(self, key, content):
         self.store.write(key, content, self.store.read(key)[1])

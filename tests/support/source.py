@@ -38,7 +38,8 @@ class Source:
     def queries(self, day, *instances, hours=(0, 24), every=30, count=1):
         """Each query runs once a minute and takes 2 ms."""
         self._sampled(
-            "query_snapshot (instance_id, captured_at, query_id, query_text, calls, total_time_ms, rows_examined)",
+            "query_snapshot"
+            " (instance_id, captured_at, query_id, query_text, calls, total_time_ms, rows_examined)",
             f"'q' || n, 'select ' || n, minute, minute * 2, 0 from ticks, generate_series(1, {count}) n",
             *(day, instances, hours, every),
         )

@@ -1,0 +1,115 @@
+"""A command in a process of its own, which can be killed or held at any point where it writes."""
+
+import importlib
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+from tests.support.small_lake import Outcome
+
+_PATIENCE_SECONDS = 180
+_context = multiprocessing.get_context("forkserver")
+# Forked from a process that has these loaded, a child starts in milliseconds.
+_context.set_forkserver_preload(
+    ["dbt.cli.main", "dbt.adapters.duckdb", "elt.store_s3", "lakehouse.cli", "lakehouse.stages.building"]
+)
+
+# There is a boundary before and after each call of these.
+_WRITES = {
+    "elt.store_directory:_write_synced": "draft",
+    "elt.store_directory:DirectoryStore.write": "store",
+    "elt.store_s3:S3Store.write": "store",
+    "elt.transform:run_dbt": "dbt",
+    "publish.publish:_Publish._copy": "table",
+    "publish.publish:_Publish._note_days": "days",
+    "publish.lock:Writer.write": "commit",
+}
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """The `number`th of the boundaries whose name starts with `name`, as in "after store raw/"."""
+
+    name: str | tuple[str, ...]
+    number: int = 1
+
+
+class Child:
+    def __init__(self, env, *args, kill_at=None, hold_at=None, file_limit=None):
+        self._output = tempfile.TemporaryDirectory()
+        self._held, self._go = _context.Event(), _context.Event()
+        plan = (kill_at or hold_at, (self._held, self._go) if hold_at else None, file_limit)
+        arguments = ({**os.environ, **env}, list(map(str, args)), Path(self._output.name), *plan)
+        self._process = _context.Process(target=_main, args=arguments, daemon=True)
+        self._process.start()
+
+    def is_busy(self):
+        """It has not reached the place where it is to be held."""
+        assert self._process.is_alive(), self.outcome()
+        return not self._held.wait(0.02)
+
+    def until_held(self):
+        while self.is_busy():
+            pass
+        return self
+
+    def outcome(self):
+        self._go.set()
+        self._process.join(_PATIENCE_SECONDS)
+        hung = self._process.is_alive()
+        self._process.kill()
+        with self._output as folder:
+            out, err = (Path(folder, name).read_text() for name in ("out", "err"))
+        assert not hung, f"it never ended: {err}"
+        return Outcome(self._process.exitcode, out, err)
+
+
+def _main(env, args, folder, boundary, events, file_limit):
+    from lakehouse.cli import main
+
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(env)
+    for descriptor, name in ((1, "out"), (2, "err")):
+        os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
+    if boundary:
+        _arm(boundary, events)
+    if file_limit:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+    sys.argv = ["lakehouse", *args]
+    main()
+
+
+def _arm(boundary, events):
+    passed = 0
+
+    def reach(name):
+        nonlocal passed
+        if name.startswith(boundary.name) and (passed := passed + 1) == boundary.number:
+            os.write(2, f"stopped {name}\n".encode())
+            if events is None:
+                os.kill(os.getpid(), signal.SIGKILL)
+            events[0].set()
+            events[1].wait()
+
+    def watched(original, label):
+        def call(*args, **options):
+            what = f"{label} {args[1]}" if label == "store" else label
+            reach(f"before {what}")
+            result = original(*args, **options)
+            reach(f"after {what}")
+            return result
+
+        return call
+
+    for target, label in _WRITES.items():
+        module, _, path = target.partition(":")
+        *owners, name = path.split(".")
+        owner = reduce(getattr, owners, importlib.import_module(module))
+        setattr(owner, name, watched(getattr(owner, name), label))
