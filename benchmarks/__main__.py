@@ -1,0 +1,61 @@
+"""Runs the benchmarks on servers and in a folder of their own, and prints a Markdown table."""
+
+import os
+from collections.abc import Callable, Iterator
+from enum import StrEnum, auto
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from benchmarks import daily, offload
+from benchmarks.fleet import Fleet
+from benchmarks.measuring import Figure
+from lakehouse.local.minio import Minio
+from lakehouse.local.postgres import Postgres
+
+
+class Size(StrEnum):
+    QUICK = auto()
+    FULL = auto()
+
+
+class Part(StrEnum):
+    OFFLOAD = auto()
+    MEMORY = auto()
+    LONG = auto()
+    WIDE = auto()
+    SETTINGS = auto()
+
+
+def main(
+    size: Annotated[Size, typer.Argument(help="The targets are set for the full size.")] = Size.QUICK,
+    only: Annotated[list[Part] | None, typer.Option(help="Run this part. It may be repeated.")] = None,
+) -> None:
+    """Exits 1 if a figure of the full size misses its target."""
+    full, missed = size is Size.FULL, False
+    print(f"{size} size, {os.cpu_count()} cores\n")
+    print("| What | Measured | Beside | Measured | Ratio | At most |\n|---|--:|---|--:|--:|--:|")
+    for part in only or Part:
+        with TemporaryDirectory(prefix="lakehouse-bench-") as folder, Postgres() as server, Minio() as minio:
+            for figure in _figures(part, full, Path(folder), server, minio):
+                print(figure, flush=True)
+                missed |= figure.missed
+    raise typer.Exit(full and missed)
+
+
+def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Minio) -> Iterator[Figure]:
+    parts: dict[Part, Callable[[], Iterator[Figure]]] = {
+        Part.OFFLOAD: lambda: offload.speed(folder, server, Fleet(24 if full else 3, batches=1440)),
+        Part.MEMORY: lambda: offload.memory(folder, server, Fleet(3, batches=1440) if full else Fleet(1)),
+        Part.LONG: lambda: daily.on_long(
+            folder, server, minio, *((Fleet(6), 365, 190) if full else (Fleet(1), 30, 16))
+        ),
+        Part.WIDE: lambda: daily.on_wide(folder, server, minio, Fleet(300 if full else 10), 7),
+        Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
+    }
+    return parts[part]()
+
+
+typer.run(main)

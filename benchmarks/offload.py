@@ -1,0 +1,74 @@
+"""The offload: its speed beside other ways to read the source, its memory, and the bytes that it leaves."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.fleet import Fleet
+from benchmarks.loading import fill_source, new_source
+from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typical
+from elt import days
+from lakehouse.local.postgres import Postgres
+
+_RIVALS = {
+    "copy": ("binary `COPY`, thrown away", 1.5),
+    "cursor": ("a named cursor", 1 / 2.5),
+    "adbc": ("ADBC", 1.2),
+    "dlt": ("dlt, with its pyarrow backend", 1),
+}
+
+
+def speed(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
+    url = _one_day(server, fleet)
+    costs = defaultdict(list)
+    for attempt in range(REPEATS):
+        costs["ours"].append(_offload(folder / f"ours-{attempt}", url))
+        for name in _RIVALS:
+            costs[name].append(
+                Home(folder / f"{name}-{attempt}", {}).python("-m", "benchmarks.rivals", name, url)
+            )
+    for name, (rival, limit) in _RIVALS.items():
+        ours, theirs = typical(costs["ours"]), typical(costs[name])
+        yield Figure("Offload, source day", ours.seconds, rival, theirs.seconds, limit=limit)
+    objects = list((folder / "ours-0").glob(".lakehouse/storage/raw/**/*.parquet"))
+    plain = sum(map(_with_defaults, objects)) / 1e6
+    yield Figure("Archive of it", megabytes_in(objects), "pyarrow's defaults, zstd", plain, "MB", 0.7)
+
+
+def memory(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
+    def peak(name: str, size: Fleet) -> float:
+        url = _one_day(server, size)
+        return typical(_offload(folder / f"{name}-{n}", url) for n in range(REPEATS)).megabytes
+
+    base = peak("base", fleet)
+    larger = {
+        "instances": replace(fleet, instances=10 * fleet.instances),
+        "rows an instance": replace(fleet, queries=10 * fleet.queries),
+    }
+    for name, size in larger.items():
+        what, found = f"Offload's memory, ten times the {name}", peak(name, size)
+        yield Figure(what, found, f"{fleet.instances} instances", base, "MB", 1.3)
+        yield Figure(what, found, "the limit", 500, "MB", 1)
+
+
+def _one_day(server: Postgres, fleet: Fleet) -> str:
+    url = new_source(server, fleet)
+    fill_source(url, fleet, [days.yesterday()])
+    return url
+
+
+def _offload(folder: Path, url: str) -> Cost:
+    return Home(folder, {"LAKEHOUSE_SOURCE_URL": url}).lakehouse("offload")
+
+
+def _with_defaults(path: Path) -> int:
+    """The same rows, in the source's order."""
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        pq.ParquetFile(path).read().drop_columns("revision").sort_by("id"), sink, compression="zstd"
+    )
+    return int(sink.tell())
