@@ -7,13 +7,14 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, CronTriggerTimetable, task
 
-from dags.wiring import RETRIES, alert_about
+from dags.wiring import RETRIES, alert, leaving_cause
 from lakehouse.isolation import run_step
 
 
-@task(execution_timeout=timedelta(hours=4), on_failure_callback=alert_about("maintenance"))
+@task(execution_timeout=timedelta(hours=4))
 def maintain() -> None:
-    run_step("maintenance")
+    with leaving_cause():
+        run_step("maintenance")
 
 
 with DAG(
@@ -25,4 +26,4 @@ with DAG(
     max_active_runs=1,
     default_args=RETRIES,
 ) as dag:
-    maintain()
+    maintain() >> alert("maintenance")

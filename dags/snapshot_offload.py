@@ -4,8 +4,6 @@ A scheduled run, or a manual one with no `day`, also catches up on missed, chang
 RUNBOOK.md explains backfills and each failure.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -21,7 +19,7 @@ from airflow.sdk import (
 )
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from dags.wiring import RETRIES, alert_about, cause_of
+from dags.wiring import RETRIES, alert, leaving_cause, upstream
 from elt import days
 from elt.errors import RefusedError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
@@ -34,39 +32,12 @@ HOUR = timedelta(hours=1)
 PLAN = "plan"
 
 
-@contextmanager
-def _leaving_cause() -> Iterator[None]:
-    """`finish` sends one alert for the run, however many of its tasks fail."""
-    try:
-        yield
-    except BaseException as error:
-        get_current_context()["ti"].xcom_push("cause", cause_of(error))
-        raise
-
-
 def _stage(name: str, **options: Any) -> StageReport:
     ti = get_current_context()["ti"]
-    with _leaving_cause():
+    with leaving_cause():
         report = run_step("stage", stage=name, run=ti.xcom_pull(PLAN), **options)
     ti.xcom_push("report", report)
     return StageReport.from_json(report)
-
-
-def _upstream() -> list[schedule.Outcome]:
-    context = get_current_context()
-    ti, names = context["ti"], context["task"].upstream_task_ids
-    states = ti.get_task_states(ti.dag_id, run_ids=[ti.run_id])[ti.run_id]
-    # A task that did not run this time may still hold what it left before it was cleared.
-    return [
-        schedule.Outcome(
-            name,
-            report=ti.xcom_pull(name, key="report"),
-            failed=states[name] == "failed",
-            cause=ti.xcom_pull(name, key="cause") if states[name] == "failed" else None,
-        )
-        for name in sorted(names)
-        if states[name] in ("success", "failed")
-    ]
 
 
 def _day(moment: datetime | None) -> date | None:
@@ -80,7 +51,7 @@ def plan() -> PokeReturnValue:
     run = context["dag_run"]
     interval = _day(run.logical_date), _day(run.data_interval_start)
     trigger = schedule.Trigger(run.run_id, run.run_type.value, *interval, run.conf or {})
-    with _leaving_cause():
+    with leaving_cause():
         if days.now() < schedule.earliest_start(trigger, schedule.start_delay(load_settings())):
             return PokeReturnValue(False)
         return PokeReturnValue(True, Run(run.run_id, "run", days.now(), *schedule.days_of(trigger)).to_json())
@@ -100,7 +71,7 @@ def quality_gate() -> None:
 
 @task(execution_timeout=6 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
 def transform() -> None:
-    if not any(gate.report for gate in _upstream()):
+    if not any(gate.report for gate in upstream()):
         raise AirflowSkipException("The gate gave no verdict.")
     _stage("transform")
 
@@ -115,16 +86,18 @@ def heartbeat() -> None:
     _stage("heartbeat")
 
 
-@task(execution_timeout=HOUR, on_failure_callback=alert_about("writeback"))
+@task(execution_timeout=HOUR)
 def writeback() -> None:
-    if run_step("writeback") is None:
+    with leaving_cause():
+        rows = run_step("writeback")
+    if rows is None:
         raise AirflowSkipException("LAKEHOUSE_WRITEBACK_URL is not set.")
 
 
 @task(execution_timeout=2 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
 def finish() -> None:
     """Records the run and tells of its failure. Airflow takes the run's state from this task."""
-    ti, outcomes = get_current_context()["ti"], _upstream()
+    ti, outcomes = get_current_context()["ti"], upstream()
     run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", days.now(), None, days.yesterday()).to_json()
     reports = [outcome.report for outcome in outcomes if outcome.report]
     run_step("finish", run=run, reports=reports, failure=schedule.failure_of(outcomes))
@@ -157,5 +130,6 @@ with DAG(
             for spec in SPECS
         ]
     planned, judged, built, published, beaten = plan(), quality_gate(), transform(), publish(), heartbeat()
-    planned >> tables >> judged >> built >> published >> [beaten, writeback()]
+    planned >> tables >> judged >> built >> published >> beaten
+    published >> writeback() >> alert.override(task_id="writeback_alert")("writeback")
     [planned, *tables, judged, built, published, beaten] >> finish()

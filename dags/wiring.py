@@ -1,9 +1,11 @@
 """What the DAGs share: when a task is retried, and how its final failure is told."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 
-from airflow.sdk import Context, RetryDecision, RetryPolicy
-from airflow.sdk.exceptions import AirflowTaskTimeout
+from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_current_context, task
+from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
 
 from elt.errors import LakehouseError, TransientError
 from lakehouse import schedule
@@ -30,16 +32,42 @@ RETRIES = {
 }
 
 
-def cause_of(error: object) -> str:
+@contextmanager
+def leaving_cause() -> Iterator[None]:
+    """A later task sends the alert: Airflow calls no failure callback for a task whose process was killed."""
+    try:
+        yield
+    except BaseException as error:
+        get_current_context()["ti"].xcom_push("cause", _cause_of(error))
+        raise
+
+
+def upstream() -> list[schedule.Outcome]:
+    context = get_current_context()
+    ti, names = context["ti"], context["task"].upstream_task_ids
+    states = ti.get_task_states(ti.dag_id, run_ids=[ti.run_id])[ti.run_id]
+    # A task that did not run this time may still hold what it left before it was cleared.
+    return [
+        schedule.Outcome(
+            name,
+            report=ti.xcom_pull(name, key="report"),
+            failed=states[name] == "failed",
+            cause=ti.xcom_pull(name, key="cause") if states[name] == "failed" else None,
+        )
+        for name in sorted(names)
+        if states[name] in ("success", "failed")
+    ]
+
+
+@task(execution_timeout=timedelta(minutes=10), trigger_rule=TriggerRule.ALL_DONE)
+def alert(about: str) -> None:
+    """Tells of the final failure of the task before it. Airflow takes the run's state from this task."""
+    if failed := [outcome for outcome in upstream() if outcome.failed]:
+        run_step("alert", about=about, cause=failed[0].cause or schedule.UNEXPLAINED)
+        raise AirflowFailException(f"See {failed[0].task}.")
+
+
+def _cause_of(error: BaseException) -> str:
     if isinstance(error, AirflowTaskTimeout):
         return "It did not end within its time limit."
     return str(error) if isinstance(error, LakehouseError) else schedule.UNEXPLAINED
-
-
-def alert_about(subject: str) -> Callable[[Context], None]:
-    """An `on_failure_callback`, which Airflow calls after the last try alone."""
-
-    def alert(context: Context) -> None:
-        run_step("alert", about=subject, cause=cause_of(context.get("exception")))
-
-    return alert

@@ -4,17 +4,18 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, task
 
-from dags.wiring import RETRIES, alert_about
+from dags.wiring import RETRIES, alert, leaving_cause
 from lakehouse.isolation import run_step
 
 
-@task(on_failure_callback=alert_about("maintenance"))
+@task
 def maintain():
-    run_step("maintenance")
+    with leaving_cause():
+        run_step("maintenance")
 
 
 with DAG("slow", default_args=RETRIES | {"retries": 1, "execution_timeout": timedelta(seconds=2)}):
-    maintain()
+    maintain() >> alert("maintenance")
 
 with DAG("killed", default_args=RETRIES | {"retries": 0}):
-    maintain()
+    maintain() >> alert("maintenance")

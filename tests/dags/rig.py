@@ -17,7 +17,7 @@ from tests.support.small_lake import read_lake
 from tests.support.webhook import Webhook
 
 DAILY = "snapshot_offload"
-_PATIENCE_SECONDS = 900
+_PATIENCE_SECONDS = 400
 
 
 def ago(count):

@@ -93,7 +93,8 @@ def test_the_daily_dag_has_a_task_for_each_table_and_write_back_beside_the_heart
         "quality_gate": {"transform"},
         "transform": {"publish"},
         "publish": {"heartbeat", "writeback"},
-        **{name: set() for name in ("heartbeat", "writeback", "finish")},
+        "writeback": {"writeback_alert"},
+        **{name: set() for name in ("heartbeat", "writeback_alert", "finish")},
     }
 
 
@@ -180,6 +181,20 @@ def test_a_broken_contract_is_not_retried_and_alerts_once(rig, scheduled, messag
     assert (tasks["transform"]["try_number"], tasks["publish"]["state"]) == (tries + 1, "upstream_failed")
     (message,) = messages()
     assert all(words in message for words in ("transform", "fct_uptime_daily", "contract"))
+
+
+def test_a_failed_write_back_is_told_of_and_silences_no_heartbeat(rig, scheduled, messages):
+    beat = read_heartbeat(rig.settings.store)
+    rig.source.execute("revoke delete on baseline_longterm from lakehouse_writer")
+    try:
+        rig.clear(scheduled, "transform")
+        assert rig.ended(scheduled) == "failed"
+    finally:
+        rig.source.execute("grant delete on baseline_longterm to lakehouse_writer")
+
+    assert read_heartbeat(rig.settings.store).at > beat.at
+    (message,) = messages()
+    assert "A failed write-back" in message
 
 
 def test_a_source_that_is_down_is_retried_after_2_4_and_8_minutes_and_alerts_once(rig, scheduled, messages):

@@ -8,6 +8,7 @@ import pytest
 
 from elt import inputs
 from elt.dbt_runner import Dbt, run_dbt
+from publish.dashboards import load_dashboards
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project_layers")]
 
@@ -85,3 +86,12 @@ def test_sources_are_the_tables_and_columns_of_the_specs(manifest: Any) -> None:
     assert {source.name: set(source.columns) for source in manifest.sources.values()} == {
         name: set(columns) for name, columns in tables
     }
+
+
+def test_each_dashboard_is_an_exposure_of_the_models_that_it_reads(manifest, models) -> None:
+    def read_by(board):
+        sql = " ".join(f"{card.sql} {card.subjects} {card.captions} {card.judged}" for card in board.cards)
+        return {key for key, model in models.items() if re.search(rf"\b{model.name}\b", sql)}
+
+    exposed = {exposure.name: set(exposure.depends_on.nodes) for exposure in manifest.exposures.values()}
+    assert exposed == {board.key: read_by(board) for board in load_dashboards()}

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import secrets
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -34,7 +35,9 @@ class Driver:
             **dict(parse_qsl(details["additional-options"])),
         }
         self.init_sql = details["init_sql"]
-        self._database = duckdb.connect(details["database_file"], details["read_only"], config)
+        # DuckDB keeps one instance per name in a process, and waits for ever on one that is half closed.
+        name = f"{details['database_file']} fallback_application_name={secrets.token_hex(4)}"
+        self._database = duckdb.connect(name, details["read_only"], config)
 
     def close(self) -> None:
         self._database.close()
