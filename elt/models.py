@@ -33,5 +33,6 @@ def _definition(node: Mapping[str, Any]) -> TableDefinition:
         name: (column["data_type"].upper(), " ".join(column["description"].split()))
         for name, column in node["columns"].items()
     }
-    by_day = node["config"].get("incremental_strategy") == "replace_days"
+    config = node["config"]
+    by_day = (config["materialized"], config["incremental_strategy"]) == ("incremental", "replace_days")
     return TableDefinition(node["alias"], " ".join(node["description"].split()), columns, by_day)

@@ -87,7 +87,7 @@ class Session:
     def execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with self._statement() as cursor:
             cursor.execute(sql, params)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def copy(self, sql: str, file: BinaryIO) -> None:
         """Run a `COPY` to or from a file."""

@@ -26,13 +26,15 @@ class Alert:
     runbook: str
     # Until the source purges something that is not archived. None: nothing is known to be at risk.
     hours_left: float | None = None
+    # The cause is also the error that the command ends with, so the log need not repeat it.
+    raised: bool = False
 
 
 def send(settings: Settings, alert: Alert) -> bool:
     """Whether the alert was delivered, or had nowhere to go. It never raises, so it hides no error."""
     head, tail = _clean(_headline(alert)), _advice(alert)
     cause = _clean(alert.cause).strip()
-    log.warning("%s: %s\n%s", head, cause, tail)
+    log.warning("%s", f"{head}. {' '.join(tail.split())}" if alert.raised else f"{head}: {cause}\n{tail}")
     # Fenced, the source's text is not read as Markdown; without backticks it cannot close the fence.
     frame = f"{_NAME}: {head}\n```\n", f"\n```\n{tail}"
     room = webhook.LIMIT - webhook.length("".join(frame))

@@ -87,6 +87,7 @@ def _alert(settings: Settings, run: Run, failure: Failure) -> None:
         next_step="Mend the cause, with the help of `lakehouse doctor`, and run again.",
         runbook="A failed run",
         hours_left=status.hours_left(settings),
+        raised=True,
     )
     alerts.send(settings, alert)
 

@@ -62,7 +62,9 @@ def main() -> None:
         if not utf8.items() <= os.environ.items():
             os.execve(sys.executable, sys.orig_argv, os.environ | utf8)
     # As Ctrl-C does, so that locks are released and throw-away servers stopped.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is not signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
     status = invoke(sys.argv[1:])
     if status and any(thread.name == "lake" for thread in threading.enumerate()):
         # A thread stuck on a frozen catalog would hang the interpreter's shutdown.

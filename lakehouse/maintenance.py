@@ -13,4 +13,4 @@ def maintain(settings: Settings) -> maintenance.Maintained:
 
 def alert(settings: Settings, cause: str) -> None:
     step = "The archive is untouched. Mend the cause, then run `lakehouse maintain`."
-    alerts.send(settings, alerts.Alert("maintenance", (), cause, step, "Failed maintenance"))
+    alerts.send(settings, alerts.Alert("maintenance", (), cause, step, "Failed maintenance", raised=True))

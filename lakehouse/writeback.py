@@ -23,4 +23,4 @@ def write_back(settings: Settings) -> int:
 
 def alert(settings: Settings, cause: str) -> None:
     step = "DBTower keeps its previous baseline. Run `lakehouse doctor`, then `lakehouse writeback`."
-    alerts.send(settings, alerts.Alert("write-back", (), cause, step, "A failed write-back"))
+    alerts.send(settings, alerts.Alert("write-back", (), cause, step, "A failed write-back", raised=True))

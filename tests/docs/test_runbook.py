@@ -14,7 +14,7 @@ SOURCES = "\n".join(
 def test_every_section_that_a_message_names_exists():
     named = set(re.findall(r"""['"]([A-Z][\w -]+)['"] in RUNBOOK""", SOURCES))
     named |= set(re.findall(r'runbook="([^"]+)"', SOURCES))
-    named |= set(re.findall(r'alerts\.Alert\(.*, "([^"]+)"\)', SOURCES))
+    named |= set(re.findall(r'alerts\.Alert\(.*, "([^"]+)"(?:, raised=True)?\)', SOURCES))
     assert len(named) >= 7
     assert named <= runbook.SECTIONS.keys()
 

@@ -1,4 +1,4 @@
-{{ config(materialized='table', incremental_strategy=none) }}
+{{ config(materialized='table') }}
 
 select
     count(*) as samples,
