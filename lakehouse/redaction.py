@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote, quote_plus
 
-_SECRET_NAME = re.compile(r"(LAKEHOUSE|AWS)_.*(PASSWORD|SECRET|TOKEN|_KEY(?!_ID)|WEBHOOK_URL).*|PGPASSWORD")
+# An access key by itself is a user's name, and often an ordinary word.
+_SECRET_NAME = re.compile(r"(LAKEHOUSE|AWS)_.*(PASSWORD|SECRET|TOKEN|WEBHOOK_URL).*|PGPASSWORD")
 _LOGIN_IN_URL = re.compile(r"(://[^\s:/@]+:)\S+@")
 _secrets: set[str] = set()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from lakehouse import redaction
 from lakehouse.demo.schema import create_schema
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
@@ -12,6 +13,12 @@ from tests.support import environment, services
 from tests.support.demo_lake import DemoLake, build
 
 environment.scrub()
+
+
+@pytest.fixture(autouse=True)
+def _own_secrets(monkeypatch: pytest.MonkeyPatch) -> None:
+    """One test's password is an ordinary word in the next."""
+    monkeypatch.setattr(redaction, "_secrets", set(redaction._secrets))
 
 
 @pytest.fixture(scope="session")
