@@ -9,7 +9,7 @@ from statistics import median
 from benchmarks import history
 from benchmarks.fleet import Fleet
 from benchmarks.history import ago
-from benchmarks.loading import SAMPLES, fill_source, new_source
+from benchmarks.loading import FLEETING, fill_source, new_source
 from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typical
 from benchmarks.relay import relayed
 from elt import days, inputs, warehouse
@@ -91,10 +91,10 @@ def _new_day(home: Home, day: date) -> tuple[Cost, float]:
 
 def _backfill(home: Home, fleet: Fleet, day: date) -> Cost:
     url = home.env["LAKEHOUSE_SOURCE_URL"]
-    fill_source(url, fleet, [day], SAMPLES)
+    fill_source(url, fleet, [day], FLEETING)
     cost = home.lakehouse("run", "--from", day, "--to", day)
     with transaction(url) as cursor:
-        for spec in SAMPLES:
+        for spec in FLEETING:
             cursor.execute(f"delete from {spec.name} where {spec.time_column}::date = %s", (day,))
     return cost
 

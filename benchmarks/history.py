@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.fleet import Fleet
-from benchmarks.loading import BACKUPS, SAMPLES, fill_archive, fill_source, new_source
+from benchmarks.loading import FLEETING, LASTING, fill_archive, fill_source, new_source
 from benchmarks.measuring import REPEATS, Figure, Home, seconds_of, typical
 from elt import days, warehouse
 from elt.specs import DATED, Type
@@ -35,8 +35,8 @@ def with_history(
     """`length` days that end yesterday. Those in the source are left for runs to take, but for the oldest."""
     span, url = days.between(ago(length), ago(1)), new_source(server, fleet)
     home, archived = Home(folder, {"LAKEHOUSE_SOURCE_URL": url}), span[: length - in_source]
-    fill_source(url, fleet, span, BACKUPS)
-    fill_source(url, fleet, span[len(archived) :], SAMPLES)
+    fill_source(url, fleet, span, LASTING)
+    fill_source(url, fleet, span[len(archived) :], FLEETING)
     home.lakehouse("offload", "--to", ago(REPEATS + 1 if in_source else 1))
     fill_archive(archive_of(home.settings), fleet, [day for day in archived if day not in gaps])
     return home
@@ -78,6 +78,8 @@ def _scan(home: Home) -> None:
     with duckdb.connect(config={"autoinstall_known_extensions": False, "memory_limit": "4GB"}) as con:
         con.execute("set enable_progress_bar = false")
         for spec in DATED:
+            if not (Path(str(home.settings.storage)) / "raw" / spec.name).exists():
+                continue
             names = [
                 each.name for each in spec.columns if each.type is not Type.TEXT or each.name in spec.series
             ]

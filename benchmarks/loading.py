@@ -14,12 +14,13 @@ from elt import days, parquet
 from elt.archive import Archive, new_file
 from elt.index import TableIndex, update_index
 from elt.layout import Partition
-from elt.specs import DATED, Kind, TableSpec
+from elt.specs import DATED, TableSpec
 from lakehouse.demo.schema import create_schema, transaction
 from lakehouse.local.postgres import Postgres
 
-BACKUPS = [spec for spec in DATED if spec.kind is Kind.MUTABLE]
-SAMPLES = [spec for spec in DATED if spec.kind is Kind.APPEND_ONLY]
+# The tables of which DBTower holds the whole year, and those that it purges sooner.
+LASTING = [spec for spec in DATED if (spec.retention_days or 365) >= 365]
+FLEETING = [spec for spec in DATED if spec not in LASTING]
 
 
 def new_source(server: Postgres, fleet: Fleet) -> str:
@@ -55,7 +56,7 @@ def fill_source(url: str, fleet: Fleet, span: Iterable[date], specs: Sequence[Ta
 
 def fill_archive(archive: Archive, fleet: Fleet, span: Sequence[date]) -> None:
     """What offloads of these days would have left, without the hours that PostgreSQL would take."""
-    for spec in SAMPLES:
+    for spec in FLEETING:
         for day in span:
             with archive.open_day(spec, day) as archived:
                 for instance in fleet.ids:

@@ -44,7 +44,7 @@ def _day(moment: datetime | None) -> date | None:
     return moment.astimezone(UTC).date() if moment else None
 
 
-@task.sensor(mode="reschedule", poke_interval=60, timeout=25 * HOUR, execution_timeout=HOUR / 6)
+@task.sensor(mode="reschedule", poke_interval=60, timeout=25 * 3600, execution_timeout=HOUR / 6)
 def plan() -> PokeReturnValue:
     """Fixes the run's days, once its day's last rows have had time to commit."""
     context = get_current_context()

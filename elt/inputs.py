@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from elt.specs import SPECS, TableSpec
+from elt.specs import QUERIES, SPECS, TableSpec
 from elt.sql import identifier, read_parquet
 
 
@@ -83,7 +83,7 @@ def load(
 def _attach(con: duckdb.DuckDBPyConnection, spec: TableSpec, files: Sequence[Path]) -> None:
     day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
     rows = f"select *{day} from {read_parquet(files)}"
-    if spec.repeated_text:
+    if spec is QUERIES:
         con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows}")
     else:
         # Many small files: open each once, however many models read the table.

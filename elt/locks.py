@@ -35,11 +35,24 @@ def wait_for(acquire: Callable[[], bool], what: str) -> None:
 @contextmanager
 def file_lock(path: Path, what: str, slots: int = 1) -> Iterator[None]:
     """Hold one of `slots` locks."""
+    with _released(path, slots) as locks:
+        wait_for(lambda: any(map(_try, locks)), what)
+        yield
+
+
+@contextmanager
+def free_slot(path: Path, slots: int) -> Iterator[bool]:
+    """As `file_lock`, but it does not wait. It tells whether it holds one."""
+    with _released(path, slots) as locks:
+        yield any(map(_try, locks))
+
+
+@contextmanager
+def _released(path: Path, slots: int) -> Iterator[list[FileLock]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     locks = [FileLock(f"{path}.{slot}.lock") for slot in range(slots)]
-    wait_for(lambda: any(_try(lock) for lock in locks), what)
     try:
-        yield
+        yield locks
     finally:
         for lock in locks:
             lock.release()

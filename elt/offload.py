@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -19,7 +19,7 @@ from elt.records import redo_on_conflict
 from elt.source import TableReader
 from elt.source_schema import SourceTable, inspect
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS, Kind, TableSpec, retention
-from elt.sync import DaySync, Fresh, Notice
+from elt.sync import DaySync, Fresh, Notice, SpareSession
 
 # DBTower's clock is not ours.
 _SKEW = timedelta(hours=1)
@@ -54,6 +54,7 @@ def offload(
     result: OffloadResult,
     specs: Sequence[TableSpec] = SPECS,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    spare_session: SpareSession = nullcontext,
 ) -> None:
     """One table's or day's failure does not keep the others from being saved. It is raised at the end."""
     tables = inspect(session)
@@ -84,7 +85,7 @@ def offload(
         for done, (job, day) in enumerate(work):
             progress(done, len(work))
             with attempt(job.spec):
-                job.take(day, result)
+                job.take(day, result, spare_session)
         progress(len(work), len(work))
     for job in jobs:
         job.finish()
@@ -120,7 +121,7 @@ class _TableJob:
         return days.start_of(day) + self.retention if self.retention else datetime.max
 
     @redo_on_conflict
-    def take(self, day: date | None, result: OffloadResult) -> None:
+    def take(self, day: date | None, result: OffloadResult, spare_session: SpareSession) -> None:
         deep = self.scope.first is not None or day in self.scope.held
         if day and not self.index.day(day).content and not self.reader.partitions(day) and not deep:
             self.done.add(day)
@@ -128,7 +129,9 @@ class _TableJob:
         cutoff = days.now() - self.retention + _SKEW if self.retention else datetime.min
         prefetched = self.prefetched.pop(day, None) if day else None
         with self.archive.open_day(self.spec, day, deep) as archived:
-            sync = DaySync(archived, self.reader, self.drifted, cutoff, result.notices, prefetched)
+            sync = DaySync(
+                archived, self.reader, self.drifted, cutoff, result.notices, spare_session, prefetched
+            )
             if archived.damaged or (self.reader.types and (day is None or day in self.to_read)):
                 sync.run()
         if day:

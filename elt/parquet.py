@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from elt.records import FORMAT_VERSION, check_version
@@ -24,6 +24,7 @@ ARROW_TYPES = {
     Type.TEXT: pa.string(),
     Type.TIMESTAMP: pa.timestamp("us"),
 }
+_ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _FOOTER = b"dbtower_lakehouse"
 _LINEAGE_KEPT = 8
 
@@ -51,6 +52,9 @@ def write(spec: TableSpec, tables: Iterable[pa.Table], path: Path, supersedes: S
         for field in declared
         if field.type not in (pa.string(), pa.bool_())
     }
+    # Texts that come as a dictionary are stored as they are, never spelt out row by row.
+    for name in texts:
+        declared = declared.set(declared.get_field_index(name), pa.field(name, _ENCODED_TEXT))
     with (
         pa.OSFile(str(path), "wb") as file,
         pq.ParquetWriter(
@@ -106,14 +110,9 @@ def id_range(path: Path) -> tuple[int, int]:
 
 
 def has_repeated_ids(path: Path) -> bool:
-    """Holds only one row group's ids at a time, so overlapping groups count as a maybe."""
-    highest = None
-    for table in read(path, ["id"]):
-        bounds = pc.min_max(table["id"]).as_py()
-        if len(pc.unique(table["id"])) < table.num_rows or (highest is not None and bounds["min"] <= highest):
-            return True
-        highest = bounds["max"]
-    return False
+    ids = np.concatenate([table["id"].to_numpy() for table in read(path, ["id"])])
+    ids.sort()
+    return bool((ids[1:] == ids[:-1]).any())
 
 
 def sha256(path: Path) -> str:

@@ -1,23 +1,36 @@
 """The statements that we run in the source. Each leads with the (instance_id, time) index."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 from elt import days
+from elt.errors import TransientError
 from elt.layout import Partition
-from elt.locks import file_lock
+from elt.locks import file_lock, free_slot
 from elt.manifest import Digest
 from elt.postgres import Dsn, Session
 from elt.source_schema import SourceTable
 from elt.specs import INSTANCES, Column, Kind, Type
 from elt.sql import literal
 
-# Enough rows for the first few batches, which hold nearly every text of the day.
-_SEED_ROWS = 500
+# Texts count as repeating if each occurs this often in the day's first rows.
+_SAMPLED_ROWS, _REPEATS = 500, 3
+# An instance's day is then grouped in memory, where a sort of its texts would write temporary files.
+_PLANNING = "set work_mem = '32MB'; set enable_sort = off"
+_HASHES = {
+    Type.BIGINT: "hashint8extended({}, {})",
+    Type.INT: "hashint4extended({}, {})",
+    Type.FLOAT: "hashfloat8extended({}, {})",
+    Type.BOOL: "hashint4extended({}::int, {})",
+    Type.TEXT: "hashtextextended({}, {})",
+    Type.TIMESTAMP: "timestamp_hash_extended({}, {})",
+}
 _NUMBERS = (Type.BIGINT, Type.INT, "smallint", "numeric")
 _ZONED = "timestamp with time zone"
 
@@ -32,22 +45,38 @@ class Source:
     @contextmanager
     def session(self) -> Iterator[Session]:
         """A read-only connection, within the limit that all of this host's runs share."""
-        with (
-            file_lock(self.workdir / "locks" / "source", "the source's connections", self.connections),
-            Session(self.dsn, "source", self.timeout) as session,
-        ):
+        with file_lock(self._slots, "the source's connections", self.connections), self._connect() as session:
             yield session
+
+    @contextmanager
+    def spare_session(self) -> Iterator[Session | None]:
+        """One more, if that limit and the source both have room for it now."""
+        with ExitStack() as stack:
+            session = None
+            if stack.enter_context(free_slot(self._slots, self.connections)):
+                with suppress(TransientError):
+                    session = stack.enter_context(self._connect())
+            yield session
+
+    @contextmanager
+    def _connect(self) -> Iterator[Session]:
+        with Session(self.dsn, "source", self.timeout) as session:
+            session.execute(_PLANNING)
+            yield session
+
+    @property
+    def _slots(self) -> Path:
+        return self.workdir / "locks" / "source"
 
 
 @dataclass(frozen=True)
 class Spool:
-    """A partition as `COPY` wrote it: CSV on local disk, so the source never waits on our storage.
-
-    After the columns come the row's hash, and the number of its (series, text) pair in `known`.
-    """
+    """A partition as `COPY` wrote it, on local disk, so the source never waits on our storage."""
 
     path: Path
-    known: Sequence[tuple[str, str | None]] = ()
+    # Binary, with a row for each series: its texts, arrays of its numbers, and the two factors of its hash.
+    # Otherwise CSV, with each row's hash after its columns.
+    by_series: bool = False
 
 
 def instance_ids(session: Session) -> list[int]:
@@ -63,6 +92,11 @@ class TableReader:
         self._time = self._key(self.spec.time_column, (Type.TIMESTAMP, _ZONED, "date"), "timestamp")
         self._instance = self._key("instance_id", _NUMBERS, "bigint")
         self._by_instance = self.spec.kind is Kind.APPEND_ONLY and self._instance is not None
+
+    def on(self, session: Session) -> "TableReader":
+        other = copy(self)
+        other.session = session
+        return other
 
     @cached_property
     def first_rows(self) -> dict[int, datetime]:
@@ -92,7 +126,7 @@ class TableReader:
         rows = self.session.execute(
             f"select {day}, count(*), sum({self._hash}) from {self.spec.name} s group by 1"
         )
-        return {day: Digest(count, total) for day, count, total in rows if day}
+        return {day: Digest(count, int(total)) for day, count, total in rows if day}
 
     def partitions(self, day: date | None) -> list[Partition]:
         """Those of the day in which the source has rows. A registry's one partition always counts."""
@@ -120,26 +154,16 @@ class TableReader:
             return self.day_digests.get(partition.day, Digest())
         limit = f" and s.id <= {up_to_id}" if up_to_id is not None else ""
         select = f"select count(*), coalesce(sum({self._hash}), 0) from {self.spec.name} s"
-        return Digest(*self.session.execute(f"{select} where {self._where(partition)}{limit}")[0])
+        return Digest(*map(int, self.session.execute(f"{select} where {self._where(partition)}{limit}")[0]))
 
     def spool(self, partition: Partition, path: Path) -> Spool:
         if partition.aside:
             missing = ",".join(name for name in self.spec.names if name not in self.types)
             values = [*map(self._as_text, self.spec.columns), literal(missing)]
             return self._copy(values, f"where {self._where(partition)}", path)
-        values = [self._value(column) for column in self.spec.columns]
-        known = self._known_texts(partition)
-        if not known:
-            return self._copy(values, f"where {self._where(partition)}", path)
-        # Three quarters of the bytes are the same texts, sent again every minute. Send a number instead.
-        pair = (f"s.{self.spec.series[0]}", f"s.{self.spec.repeated_text}")
-        values = [f"case when known.number is null then {v} end" if v in pair else v for v in values]
-        join = self.session.bind(
-            "left join unnest(%s::text[], %s::text[]) with ordinality known (series, body, number) "
-            f"on known.series = {pair[0]} and known.body is not distinct from {pair[1]}",
-            [list(column) for column in zip(*known, strict=True)],
-        )
-        return self._copy(values, f"{join} where {self._where(partition)}", path, known)
+        if self._repeats_its_texts(partition):
+            return self._copy_by_series(partition, path)
+        return self._copy(list(map(self._value, self.spec.columns)), f"where {self._where(partition)}", path)
 
     def spool_days(self, wanted: Collection[date], path: Path) -> Spool:
         """Several days of a table with no instance index, in one pass and in order of time."""
@@ -147,23 +171,40 @@ class TableReader:
         values = [self._value(column) for column in self.spec.columns]
         return self._copy(values, f"where {self._time}::date = any({listed}) order by {self._time}", path)
 
-    def _copy(
-        self, values: Sequence[str], rest: str, path: Path, known: Sequence[tuple[str, str | None]] = ()
-    ) -> Spool:
-        number = "known.number - 1" if known else "null"
-        select = f"select {', '.join(values)}, {self._hash}, {number} from {self.spec.name} s {rest}"
-        with path.open("wb", buffering=1 << 20) as file:
-            self.session.copy(f"copy ({select}) to stdout (format csv)", file)
-        return Spool(path, known)
+    def _copy(self, values: Sequence[str], rest: str, path: Path) -> Spool:
+        select = f"select {', '.join(values)}, {self._hash} from {self.spec.name} s {rest}"
+        return Spool(self._to_file(f"copy ({select}) to stdout (format csv)", path))
 
-    def _known_texts(self, partition: Partition) -> list[tuple[str, str | None]]:
-        if not self.spec.repeated_text:
-            return []
-        rows = self.session.execute(
-            f"select s.{self.spec.series[0]}, s.{self.spec.repeated_text} from {self.spec.name} s "
-            f"where {self._where(partition)} order by {self._time} limit {_SEED_ROWS}"
+    def _copy_by_series(self, partition: Partition, path: Path) -> Spool:
+        """Most bytes are the same texts every minute, and to send a row costs more than its values."""
+        texts = list(map(self._value, self.spec.texts))
+        values = [v if v in texts else f"array_agg({v})" for v in map(self._value, self.spec.columns)]
+        hashes = f"sum({self._hash_of(self.spec.numbers)}), {self._hash_of(self.spec.texts)}"
+        select = (
+            f"select {', '.join(values)}, {hashes} from {self.spec.name} s "
+            f"where {self._where(partition)} group by {', '.join(texts)}"
         )
-        return list(dict.fromkeys(rows)) if len(rows) == _SEED_ROWS else []
+        return Spool(self._to_file(f"copy ({select}) to stdout (format binary)", path), by_series=True)
+
+    def _to_file(self, statement: str, path: Path) -> Path:
+        with path.open("wb", buffering=1 << 20) as file:
+            self.session.copy(statement, file)
+        return path
+
+    def _repeats_its_texts(self, partition: Partition) -> bool:
+        """Raw query texts may differ in every sample, and grouping those would fill the source's memory."""
+        if not self.spec.repeated_texts:
+            return False
+        texts = ", ".join(map(self._value, self.spec.texts))
+        [(rows, series)] = self.session.execute(
+            f"""select sum(count), count(*) from (
+                select count(*) from (
+                    select {texts} from {self.spec.name} s
+                    where {self._where(partition)} order by {self._time} limit {_SAMPLED_ROWS}
+                ) s group by {texts}
+            ) counts"""
+        )
+        return bool(series and rows >= _REPEATS * series)
 
     def _where(self, partition: Partition) -> str:
         if partition.day is None:
@@ -180,12 +221,18 @@ class TableReader:
 
     @cached_property
     def _hash(self) -> str:
-        # hash_record is linear in its columns; the outer hash keeps swapped values from cancelling.
-        values = (
-            self._value(column) if self.types.get(column.name) == column.type else self._as_text(column)
-            for column in self.spec.columns
-        )
-        return f"hashint4(hash_record(row({', '.join(values)})))"
+        """A product, so that a series' texts need hashing only once for all its rows."""
+        return f"{self._hash_of(self.spec.numbers)}::bigint * {self._hash_of(self.spec.texts)}"
+
+    def _hash_of(self, columns: Sequence[Column]) -> str:
+        """32 bits. Each column has a seed of its own, so that swapped values do not cancel."""
+
+        def hashed(seed: int, column: Column) -> str:
+            declared = self.types.get(column.name) == column.type
+            value = self._value(column) if declared else self._as_text(column)
+            return f"coalesce({_HASHES[column.type if declared else Type.TEXT].format(value, seed)}, 0)"
+
+        return f"(({' # '.join(starmap(hashed, enumerate(columns, 1)))}) >> 32)::int" if columns else "1"
 
     def _value(self, column: Column) -> str:
         return f"s.{column.name}" if column.name in self.types else f"null::{column.type}"

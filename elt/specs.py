@@ -59,8 +59,8 @@ class TableSpec:
     counters: bool = False
     # What a series is told apart by. Sorting on it makes the files small.
     series: tuple[str, ...] = ()
-    # A long text that repeats with the first series column, and need cross the wire only once.
-    repeated_text: str = ""
+    # Its texts come again in every sample, and need cross the wire only once.
+    repeated_texts: bool = False
     # Columns that DBTower never updates. Other values under a known id mean that the id was reused.
     identity: tuple[str, ...] = ()
     # Columns that exist and are left out on purpose.
@@ -72,6 +72,15 @@ class TableSpec:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @property
+    def texts(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.type is Type.TEXT)
+
+    @property
+    def numbers(self) -> tuple[Column, ...]:
+        """Times and flags too."""
+        return tuple(column for column in self.columns if column.type is not Type.TEXT)
 
     @property
     def dated(self) -> bool:
@@ -130,7 +139,7 @@ QUERIES = TableSpec(
     big=True,
     counters=True,
     series=("query_id",),
-    repeated_text="query_text",
+    repeated_texts=True,
 )
 
 HEALTH = TableSpec(
@@ -183,6 +192,7 @@ SPECS: tuple[TableSpec, ...] = (
         big=True,
         counters=True,
         series=("event_name",),
+        repeated_texts=True,
     ),
     TableSpec(
         "size_snapshot",

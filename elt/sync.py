@@ -1,7 +1,9 @@
 """Brings one table and day of the archive level with the source."""
 
-from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Set
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
@@ -11,11 +13,16 @@ from elt import aside, parquet, spool
 from elt.archive import ArchivedDay, new_file
 from elt.layout import Partition
 from elt.manifest import Digest
+from elt.postgres import Session
 from elt.source import TableReader, instance_ids
 from elt.union import Union, scratch_database
 
 # The source's rows as a parquet file, and their digest.
 Fresh = tuple[Path, Digest]
+SpareSession = Callable[[], AbstractContextManager[Session | None]]
+
+# Partitions of this size are worth a second connection.
+HEAVY_BYTES = 1 << 20
 
 
 class Event(StrEnum):
@@ -40,29 +47,55 @@ class DaySync:
     # Retention explains the going of rows older than this.
     cutoff: datetime
     notices: list[Notice]
+    spare_session: SpareSession
     prefetched: Fresh | None = None
     added: int = field(default=0, init=False)
+    _heavy: bool = field(default=False, init=False)
 
     def run(self) -> None:
         in_source = set(self.reader.partitions(self.archived.day))
         known = (*self.archived.entries, *self.archived.damaged)
         partitions = in_source | {partition.twin(aside=False) for partition in known}
-        # The source sends the next partition while the last one is compressed and stored.
-        with ThreadPoolExecutor(1) as worker:
-            storing: Future[None] | None = None
-            for partition in sorted(partitions, key=lambda partition: partition.instance_id or 0):
-                if store := self._read(partition, partition in in_source):
-                    if storing:
-                        storing.result()
-                    storing = worker.submit(store)
-            if storing:
-                storing.result()
+        todo = deque(sorted(partitions, key=lambda partition: partition.instance_id or 0))
+        with ThreadPoolExecutor(1) as storer, ThreadPoolExecutor(1) as helper:
+            helping = None
+            for _ in self._work(todo, in_source, storer):
+                if self._heavy and todo and not helping:
+                    helping = helper.submit(self._help, todo, in_source, storer)
+            if helping:
+                self.added += helping.result()
         for partition, entry in list(self.archived.entries.items()):
             if entry.stranded:
                 promote = not self.drifted and partition.spec.dated
                 self.added += aside.settle(self.archived, partition, promote)
         for partition, problem in self.archived.damaged.items():
             self._notice(Event.DAMAGED, f"{partition.key} {problem}, and the source cannot restore it")
+
+    def _work(self, todo: deque[Partition], in_source: Set[Partition], storer: Executor) -> Iterator[None]:
+        """Yields after each partition. The source sends the next while the last is compressed and stored."""
+        storing: Future[None] | None = None
+        try:
+            while partition := _next(todo):
+                if store := self._read(partition, partition in in_source):
+                    if storing:
+                        storing.result()
+                    storing = storer.submit(store)
+                yield
+        finally:
+            # A failure stops the other connection too.
+            todo.clear()
+        if storing:
+            storing.result()
+
+    def _help(self, todo: deque[Partition], in_source: Set[Partition], storer: Executor) -> int:
+        """Share the partitions with a second connection, and return the rows that it added."""
+        with self.spare_session() as session:
+            if session is None:
+                return 0
+            twin = replace(self, reader=self.reader.on(session))
+            for _ in twin._work(todo, in_source, storer):
+                pass
+            return twin.added
 
     def _read(self, partition: Partition, in_source: bool) -> Callable[[], None] | None:
         """Do all that needs the source, and return the rest of the work, if there is any."""
@@ -91,7 +124,8 @@ class DaySync:
         if (fresh := self.prefetched) and not partition.aside and partition not in self.archived.damaged:
             return lambda: fresh
         path = new_file(self.archived.scratch)
-        spooled = self.reader.spool(partition, path.with_suffix(".csv"))
+        spooled = self.reader.spool(partition, path.with_suffix(".copy"))
+        self._heavy |= spooled.path.stat().st_size > HEAVY_BYTES
 
         def convert() -> Fresh:
             digest = spool.to_parquet(partition.stored_spec, spooled, path)
@@ -152,3 +186,10 @@ class DaySync:
 
     def _notice(self, event: Event, text: str) -> None:
         self.notices.append(Notice(event, self.archived.day, text))
+
+
+def _next(todo: deque[Partition]) -> Partition | None:
+    try:
+        return todo.popleft()
+    except IndexError:
+        return None

@@ -137,7 +137,7 @@ def _reconcile(
     elif entry and entry.seen != digest and kept not in archived.damaged:
         # A purge changes the digest too, so only the rows themselves can tell.
         fresh = new_file(archived.scratch)
-        spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".csv")), fresh)
+        spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".copy")), fresh)
         with scratch_database(archived.scratch) as con:
             if lacking := Union(con, kept.stored_spec, archived.fetch(kept), fresh).added:
                 evidence.unarchived[partition] = lacking

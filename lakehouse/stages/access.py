@@ -12,6 +12,10 @@ def archive_of(settings: Settings) -> Archive:
     return Archive(settings.store, settings.home)
 
 
-def source_session(settings: Settings) -> AbstractContextManager[Session]:
+def source_of(settings: Settings) -> Source:
     dsn = settings.require_source()
-    return Source(dsn, settings.home, settings.statement_timeout, settings.source_connections).session()
+    return Source(dsn, settings.home, settings.statement_timeout, settings.source_connections)
+
+
+def source_session(settings: Settings) -> AbstractContextManager[Session]:
+    return source_of(settings).session()

@@ -12,7 +12,7 @@ from gate.findings import some_of
 from gate.ledger import held_days, read_ledger
 from lakehouse.runs import Run, StageReport
 from lakehouse.settings import Settings
-from lakehouse.stages.access import archive_of, source_session
+from lakehouse.stages.access import archive_of, source_of, source_session
 from lakehouse.terminal import progress
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,8 @@ def take(
     result = OffloadResult()
     try:
         with progress("offload") as report:
-            offload(archive_of(settings), session, scope, result, specs, report)
+            spare = source_of(settings).spare_session
+            offload(archive_of(settings), session, scope, result, specs, report, spare)
     finally:
         # The manifests already note these, so no later run would tell of them.
         _tell(settings, result.notices)

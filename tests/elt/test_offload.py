@@ -6,6 +6,12 @@ from datetime import timedelta
 import pytest
 
 from elt import parquet
+from elt.layout import Partition
+from elt.manifest import read_manifest
+from elt.source import TableReader
+from elt.source_schema import inspect
+from elt.specs import QUERIES
+from lakehouse.stages.access import source_session
 from tests.support.site import ON_BOTH
 from tests.support.source import ago, at
 
@@ -61,6 +67,20 @@ def test_every_value_is_archived_exactly(site, source, count):
     names = ("captured_at", "query_id", "query_text", "calls")
     archived = [(*(row[name] for name in names), bits(row["total_time_ms"])) for row in site.archived()]
     assert archived == [(*row[:4], bits(row[4])) for row in rows]
+    # However the rows were sent, the source's digest of them is the one on record.
+    [entry] = read_manifest(site.store, QUERIES, ago(1)).values()
+    with source_session(site.settings) as session:
+        reader = TableReader(session, inspect(session)[QUERIES.name])
+        assert reader.digest(Partition(QUERIES, ago(1), 1)) == entry.seen
+
+
+def test_nulls_among_the_numbers_of_a_series_stay_nulls(site, source):
+    source.queries(ago(1), 1)
+    source.sql("alter table query_snapshot alter calls drop not null")
+    source.sql("update query_snapshot set calls = case when id % 3 > 0 then -id end")
+    site.offload()
+    stored = source.sql("select id, calls from query_snapshot order by id")
+    assert [(row["id"], row["calls"]) for row in site.archived()] == stored
 
 
 def test_an_object_of_many_row_groups_keeps_every_row_through_a_merge(site, source, monkeypatch):

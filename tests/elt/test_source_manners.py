@@ -48,12 +48,16 @@ def test_every_query_of_a_big_table_uses_the_instance_and_time_index(site, sourc
         statements.clear()
     getattr(site, stage)(ago(2))
 
+    def plan(sql):
+        with source_session(site.settings) as session:
+            return session.execute(f"explain (format json) {sql}")[0][0][0]["Plan"]
+
     filled = {name for (name,) in source.sql("select relname from pg_class where reltuples > 0")}
     scans = [
         node
-        for sql in statements
+        for sql in list(statements)
         if re.search(r"from (query_snapshot|health_sample)\b", sql)
-        for node in nodes(source.sql(f"explain (format json) {sql}")[0][0][0]["Plan"])
+        for node in nodes(plan(sql))
         if node.get("Relation Name") in filled
     ]
     assert len(scans) >= 16
@@ -94,3 +98,21 @@ def test_runs_on_one_host_share_the_connection_limit(site):
         assert not connected.wait(0.5)
     waiting.join()
     assert connected.is_set()
+
+
+@pytest.mark.parametrize("limit", [1, 2, 5])
+def test_large_days_take_a_second_connection_if_the_limit_allows(site, source, monkeypatch, limit):
+    source.register(*range(3, 21))
+    source.queries(ago(1), *range(1, 21))
+    used, copy = set(), Session.copy
+
+    def slow_copy(session, sql, file):
+        used.add(session)
+        session.execute("select pg_sleep(0.05)")
+        copy(session, sql, file)
+
+    monkeypatch.setattr(Session, "copy", slow_copy)
+    monkeypatch.setattr("elt.sync.HEAVY_BYTES", 0)
+    report = site.with_env(LAKEHOUSE_SOURCE_CONNECTIONS=str(limit)).offload()
+    assert len(used) == min(limit, 2)
+    assert site.archived_ids() == source.ids() and report.rows_added == {ago(1): 20 * 48}
