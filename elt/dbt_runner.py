@@ -1,5 +1,6 @@
 """Runs the packaged dbt project in this process, against a warehouse file."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Sequence
@@ -52,6 +53,8 @@ def logic_hash(dbt: Dbt) -> str:
 
 def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
     """Run one dbt command and return its result, or raise with the first thing that failed."""
+    # dbt makes millions of objects that live on. By default, a tenth of a run goes in sweeping them.
+    gc.set_threshold(100_000)
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
 

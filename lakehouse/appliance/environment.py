@@ -90,7 +90,7 @@ def _demo(given: Env, layout: Layout) -> dict[str, str]:
 
 def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, str]:
     metadata = database_url(layout.postgres, "airflow", "airflow", keys.airflow_database)
-    options = {
+    options: dict[str, dict[str, object]] = {
         "core": {
             "executor": "LocalExecutor",
             "auth_manager": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
