@@ -52,9 +52,12 @@ class Writer:
             else:
                 result.set_result(value)
 
-        threading.Thread(target=run, name="lake", daemon=True).start()
+        thread = threading.Thread(target=run, name="lake", daemon=True)
+        thread.start()
         while not wait([result], timeout=1).done:
             self.check()
+        # Were it still freeing its connection when the interpreter ends, the process would abort.
+        thread.join()
         return result.result()
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from lakehouse.demo import folder, summary
 from lakehouse.demo.schema import transaction
+from lakehouse.settings import load_settings
 from tests.support import dbtower
-from tests.support.small_lake import command
+from tests.support.small_lake import command, read_lake
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +54,9 @@ def test_it_keeps_to_its_own_folder_and_its_advice_works(source_url, tmp_path, c
     counts = re.search(r"query_snapshot +(\d+) +([\d,]+) +(\d+) +([\d,]+)", outcome.out).groups()
     days_left, rows_left, days_kept, rows_kept = (int(count.replace(",", "")) for count in counts)
     assert days_left <= 7 and days_kept == 9 and 0 < rows_left < rows_kept
-    assert "accounts-mysql" in outcome.out
+    demo = load_settings({"LAKEHOUSE_HOME": str(home / "demo")})
+    [(reason,)] = read_lake(demo, "select reason from mart_findings where priority = 1")
+    assert "".join(reason.split()) in "".join(outcome.out.split())
     report = home / "demo" / "report.html"
     assert outcome.out.endswith(f"{report}\n") and "orders-pg" in report.read_text("utf-8")
 

@@ -58,7 +58,9 @@ def link(names, folder):
 def own_files(site):
     """Links lead to the dependencies, and are not followed."""
     paths = (Path(folder, name) for folder, _, names in os.walk(site) for name in names)
-    return {path: path.stat().st_mtime_ns for path in paths if not path.is_symlink()}
+    # Python compiles the linked single modules into the folder of their links.
+    own = (path for path in paths if not path.is_symlink() and path.parent != site / "__pycache__")
+    return {path: path.stat().st_mtime_ns for path in own}
 
 
 @pytest.fixture(params=["wheel", "git"])

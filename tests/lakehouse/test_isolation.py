@@ -69,6 +69,8 @@ def test_a_step_that_the_kernel_kills_is_worth_retrying(lake_is_locked):
 
 
 def test_a_step_ends_when_its_task_is_interrupted(lake_is_locked):
+    # A test run that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     seen = []
 
     def interrupt():
