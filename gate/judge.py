@@ -69,15 +69,16 @@ def _rule(witness: Witness, day: date, before: Verdict | None, max_silent_fracti
     tables = witness.gather(day)
     contents = {table.spec.name: table.content for table in tables if table.content}
     fingerprint, sampled = day_fingerprint(contents), sampled_fingerprint(contents)
-    admitted_before = bool(before and before.fingerprint == fingerprint and (before.admitted or before.kept))
+    admitted_as = "" if before is None else before.fingerprint if before.admitted else before.kept
+    admitted_before = admitted_as == fingerprint
     judgement = _judgement(witness, day, tables, max_silent_fraction, admitted_before)
     levels = {axis: worst(each.level for each in judgement.findings if each.axis is axis) for axis in Axis}
     rows = sum(table.archived_rows for table in tables)
     detail = _detail(judgement.findings)
     verdict = Verdict(fingerprint, sampled, judgement.coverage_hash, rows, levels, detail, days.now())
     damaged = any(table.damaged for table in tables)
-    if damaged and before and admitted_before:
-        verdict = replace(verdict, kept=True, coverage=before.coverage)
+    if damaged and before and admitted_as:
+        verdict = replace(verdict, kept=admitted_as, sampled=before.sampled, coverage=before.coverage)
     elif verdict.failed and verdict.failed <= set(WAIVABLE):
         verdict = replace(verdict, accepted_reason=accepted_reason(witness.archive.store, day, sampled))
     return Ruling(verdict, judgement, mendable=damaged or any(table.unarchived for table in tables))

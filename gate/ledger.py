@@ -27,8 +27,8 @@ class Verdict:
     detail: str
     judged_at: datetime
     accepted_reason: str | None = None
-    # Admitted once, and held now only for damage to the archive: what was built from it is still right.
-    kept: bool = False
+    # Of a day held for damage to the archive: its fingerprint when it was admitted. What was built stays.
+    kept: str = ""
     held_since: datetime | None = None
     alerted: bool = False
 

@@ -1,7 +1,7 @@
 """Connections to the DuckLake, on either catalog and either storage."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -71,6 +71,10 @@ def connect(lake: Lake, read_only: bool = True, at: int | None = None) -> Iterat
             if (failure := _failure(error, lake)) is None:
                 raise
             raise failure from error
+        finally:
+            # Left to `close`, a rollback that fails because the catalog is gone aborts the process.
+            with suppress(duckdb.Error):
+                con.rollback()
 
 
 def s3_options(location: S3Location) -> dict[str, str]:

@@ -64,7 +64,12 @@ def _catch_up(settings: Settings, run: Run) -> tuple[tuple[date, ...], tuple[dat
 def _transform(settings: Settings) -> Transform:
     ledger = read_ledger(settings.store)
     admitted = {
-        day: Admitted(each.fingerprint, fingerprint([each.sampled, each.coverage]), each.rows, each.kept)
+        day: Admitted(
+            each.kept or each.fingerprint,
+            fingerprint([each.sampled, each.coverage]),
+            each.rows,
+            bool(each.kept),
+        )
         for day, each in ledger.items()
         if each.admitted or each.kept
     }

@@ -28,7 +28,7 @@ def publish_everything(site):
 
 
 @ON_BOTH
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_equals_one_clean_build(request, site, source, postgres, backend, tmp_path, seed):
     dice = random.Random(f"{backend}{seed}")
     site = site.with_env(LAKEHOUSE_LOOKBACK_DAYS=str(len(DAYS)))

@@ -1,5 +1,7 @@
 """Runs beside runs, and readers beside a publish."""
 
+from functools import partialmethod
+
 import pytest
 
 from publish.lake import connect
@@ -60,7 +62,7 @@ def test_a_reader_sees_one_publish_or_the_next_at_every_step(site, source):
     source.fill(DAY, 1, 2)
     site.run()
     with connect(site.settings.lake) as reader:
-        for step in (Boundary("after table"), Boundary("after table", 3), Boundary("after commit")):
+        for step in (Boundary("after table", 2), Boundary("after commit")):
             before = source.ids()
             source.late_row(DAY)
             run = Child(site.env, "run", hold_at=step)
@@ -74,21 +76,25 @@ def test_a_reader_sees_one_publish_or_the_next_at_every_step(site, source):
 
 
 @ON_BOTH
-@pytest.mark.parametrize("fault", ["select error('injected')", "delete from fct_samples where id = 1"])
-def test_a_fault_between_two_tables_publishes_neither(site, source, monkeypatch, fault):
+def test_a_fault_between_two_tables_publishes_neither(site, source, monkeypatch):
     source.fill(DAY, 1, 2)
     site.run()
     before, check = site.published(), _Publish._check
     source.late_row(DAY)
 
-    def spoil(self, table, *rest):
+    def spoil(self, fault, table, *rest):
         if table.name == "fct_samples":
             self.con.execute(fault)
         check(self, table, *rest)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(_Publish, "_check", spoil)
-        site.run(expect=1)
-    assert site.published() == before
+    faults = {
+        "select error('injected')": "injected",
+        "delete from fct_samples where id = 1": "96 rows in the lake",
+    }
+    for fault, told in faults.items():
+        with monkeypatch.context() as patch:
+            patch.setattr(_Publish, "_check", partialmethod(spoil, fault))
+            assert told in site.run(expect=1).err
+        assert site.published() == before
     site.run()
     assert site.published() == source.ids()

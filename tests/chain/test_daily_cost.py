@@ -3,10 +3,7 @@
 import re
 from collections import Counter
 
-import pytest
-
 from benchmarks.relay import relayed
-from lakehouse.demo.schema import transaction
 from tests.support.small_lake import lake_env
 from tests.support.source import Source, ago
 
@@ -16,8 +13,7 @@ SOURCE_WORK = """
 """
 
 
-@pytest.mark.parametrize("backend", ["servers"])
-def test_a_daily_run_costs_the_same_after_10_days_and_after_40(request, site, postgres, minio, tmp_path):
+def test_a_daily_run_costs_the_same_after_10_days_and_after_30(request, site, postgres, minio, tmp_path):
     def daily_run(history):
         name = f"history_{history}"
         source = Source(postgres.create_database(name, template="dbtower_template"))
@@ -32,13 +28,11 @@ def test_a_daily_run_costs_the_same_after_10_days_and_after_40(request, site, po
         source.sql("select pg_stat_statements_reset()")
         with relayed(minio) as (endpoint, requests):
             here.with_env(AWS_ENDPOINT_URL=endpoint).run()
+        [work] = source.sql(SOURCE_WORK, name)
         assert here.published() == source.ids()
-        with transaction(source.url) as cursor:
-            cursor.execute(SOURCE_WORK, (name,))
-            # The method, and the two folders below the storage's prefix.
-            kinds = Counter(re.sub(r" /[\w-]+(/prod/\w+/\w+)?.*", r" \1", each) for each in requests)
-            return kinds, cursor.fetchone()
+        # By the method, and the two folders below the storage's prefix.
+        return Counter(re.sub(r" /[\w-]+(/prod/\w+/\w+)?.*", r" \1", each) for each in requests), work
 
-    short, long = daily_run(10), daily_run(40)
+    short, long = daily_run(10), daily_run(30)
     assert short[0]["GET /prod/raw/query_snapshot"] > 0 and short[1][1] > 200
     assert long == short

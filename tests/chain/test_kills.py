@@ -26,7 +26,9 @@ def test_a_first_offload_killed_anywhere_is_finished_by_the_next(site, source, b
         storage = site.env.get("LAKEHOUSE_STORAGE_URL", tmp_path)
         fresh = site.with_env(LAKEHOUSE_STORAGE_URL=f"{storage}/{number}")
         # A directory store can also die with its draft written and not yet renamed.
-        if not (place := killed(fresh, "offload", Boundary(("after store", "after draft"), number))):
+        if not (
+            place := killed(fresh, "offload", Boundary(("after store", "after draft of an object"), number))
+        ):
             break
         places.append(place)
         fresh.offload()
@@ -42,7 +44,7 @@ def test_a_run_killed_anywhere_loses_nothing_and_leaves_one_publish_or_the_next(
     site.run()
     places, offloaded = [], set(source.ids())
     for number in count(1):
-        before = site.published()
+        before = sorted(offloaded)
         # The object must grow while the source shrinks.
         source.sql("delete from query_snapshot where id = %s", source.ids()[0])
         source.late_row(DAY)

@@ -110,7 +110,7 @@ def test_the_catalog_goes_during_the_publish(site, source, own_postgres, outage)
 @ON_BOTH
 def test_a_disk_that_fills_at_any_stage_costs_no_row(site, source):
     """The kernel refuses to let any file grow past the limit, as a full disk would."""
-    source.fill(DAY, 1, 2, count=1)
+    source.fill(DAY, 1, 2)
     site.run()
     before = site.published()
     source.queries(DAY, 1, every=5, count=5)

@@ -154,7 +154,7 @@ def test_a_changed_model_rebuilds_all_of_its_history(site, three_days):
 
 def test_a_changed_target_needs_no_new_data(site, three_days, tmp_path):
     (tmp_path / "targets.toml").write_text(
-        "[instances.db1]\nuptime_pct = 99.9\n[instances.gone]\nuptime_pct = 9"
+        "[instances.db1]\nuptime_pct = 99.9\n[instances.gone]\nuptime_pct = 90"
     )
     outcome = site.with_env(LAKEHOUSE_TARGETS=str(tmp_path / "targets.toml")).run()
     assert site.lake("select target from mart_total") == [(99.9,)]

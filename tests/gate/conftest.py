@@ -1,1 +1,1 @@
-from tests.support.site import backend, site, source  # noqa: F401
+from tests.support.site import backend, home, site, source  # noqa: F401

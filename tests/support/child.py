@@ -101,6 +101,8 @@ def _arm(boundary, events):
     def watched(original, label):
         def call(*args, **options):
             what = f"{label} {args[1]}" if label == "store" else label
+            if label == "draft" and "raw" in args[0].parts:
+                what = "draft of an object"
             reach(f"before {what}")
             result = original(*args, **options)
             reach(f"after {what}")

@@ -129,10 +129,20 @@ def source(source_url):
 
 
 @pytest.fixture
-def site(request, backend, source, tmp_path, capsys):
+def home(tmp_path_factory):
+    """Empty but for dbt's parse cache, which holds only for one path and saves each test seconds."""
+    path = tmp_path_factory.getbasetemp() / "home"
+    for leftover in path.glob("*"):
+        if leftover.name != "dbt":
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    return path
+
+
+@pytest.fixture
+def site(request, backend, source, home, tmp_path, capsys):
     """It builds the tiny dbt project, and alerts to a local stand-in for Slack."""
     with Webhook() as alerts:
-        env = lake_env(request, backend, tmp_path / "home") | {
+        env = lake_env(request, backend, home) | {
             "LAKEHOUSE_SOURCE_URL": source.url,
             "LAKEHOUSE_WEBHOOK_URL": alerts.url,
             "LAKEHOUSE_DBT_PROJECT": str(tiny_project(tmp_path / "project")),
