@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from elt.errors import BuildError, LakehouseError, TransientError
+from elt.errors import BuildError, LakehouseError, TransientError, tells_of_a_full_disk
 
 PACKAGED_PROJECT = Path(str(files("elt"))).parent / "dbt_project"
 _PROJECT_PARTS = ("dbt_project.yml", "models", "macros", "tests")
@@ -113,6 +113,6 @@ def _failure(outcome: Any, log: Path) -> LakehouseError:
     failed = [r for r in getattr(outcome.result, "results", ()) if r.status in ("error", "fail")]
     what = f"{failed[0].node.name}: {failed[0].message}" if failed else str(outcome.exception)
     what = " ".join(what.split())[:900]
-    if "No space left on device" in what:
+    if tells_of_a_full_disk(what):
         return TransientError(f"The disk is full: dbt failed on {what}. Free some space and run again.")
     return BuildError(f"dbt failed on {what}\nThe lake is unchanged. The details are in {log}.")

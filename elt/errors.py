@@ -31,6 +31,12 @@ class FormatError(LakehouseError):
     """Stored data is in a format newer than this release reads."""
 
 
+def tells_of_a_full_disk(text: str) -> bool:
+    """Libraries pass the system's words on, in errors of their own."""
+    signs = ("No space left on device", "Disk quota exceeded", "disk is full", "File too large")
+    return any(sign in text for sign in signs)
+
+
 def first_line(error: BaseException | str) -> str:
     """The headline of a library's many-line message."""
     lines = str(error).strip().splitlines()

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 SILENCE_SECONDS = 10
 
 
+# It holds no setting of ours, only S3's description, which is slow to read.
+_session = cache(boto3.Session)
+
+
 def s3_client(location: S3Location, timeout: float) -> "S3Client":
     config = Config(
         connect_timeout=CONNECT_TIMEOUT,
@@ -32,7 +37,7 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
     )
-    return boto3.Session().client(
+    return _session().client(
         "s3",
         endpoint_url=location.endpoint,
         region_name=location.region,
