@@ -1,0 +1,86 @@
+"""Each folder here is a storage that a release wrote, with the rows expected from it. Never edit one.
+
+A new format version gets a new folder. version-1 holds a late row, a verified backup, a renamed instance,
+an accepted day, and a day whose rows were saved as text during schema drift.
+"""
+
+import json
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from elt.records import FORMAT_VERSION
+from lakehouse.settings import load_settings
+from tests.support.small_lake import command
+from tests.support.source import Source, ago
+
+pytestmark = pytest.mark.slow
+
+HERE = Path(__file__).parent
+
+
+def install(version, tmp_path):
+    shutil.copytree(HERE / f"version-{version}" / "storage", tmp_path / "storage")
+    return {"LAKEHOUSE_HOME": str(tmp_path)}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_it_is_read_whole(version, tmp_path, capsys):
+    env = install(version, tmp_path)
+    objects = contents(tmp_path / "storage" / "raw")
+    outcome = command(capsys, env, "rebuild")
+    assert outcome.status == 0, outcome.err
+    for query, rows in json.loads((HERE / f"version-{version}" / "expected.json").read_bytes()).items():
+        assert json.loads(command(capsys, env, "sql", query, "--format", "json").out) == rows
+    assert command(capsys, env, "verify", "--no-source", "--to", "2026-03-02").status == 0
+    assert "Last success" in command(capsys, env, "status").out
+    assert contents(tmp_path / "storage" / "raw") == objects
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_it_can_be_added_to(version, tmp_path, capsys, source_url):
+    env = install(version, tmp_path) | {"LAKEHOUSE_SOURCE_URL": source_url}
+    source, day = Source(source_url), date(2026, 3, 1)
+    source.register(1)
+    source.sql("select setval('query_snapshot_id_seq', 1000)")
+    source.late_row(day)
+    [path] = (tmp_path / "storage" / "raw" / "query_snapshot" / f"dt={day}").rglob("part-000.parquet")
+    before = pq.ParquetFile(path).read().to_pylist()
+    assert command(capsys, env, "offload", "--from", str(day), "--to", str(day)).status == 0
+    *kept, added = pq.ParquetFile(path).read().to_pylist()
+    assert kept == before and added["id"] == 1001
+
+
+@pytest.mark.parametrize("args", [["run"], ["offload"], ["rebuild"]], ids=str)
+def test_a_newer_format_is_refused_untouched(args, tmp_path, capsys, source_url):
+    env = install(1, tmp_path) | {"LAKEHOUSE_SOURCE_URL": source_url}
+    for path in (tmp_path / "storage" / "control").rglob("*.json"):
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": FORMAT_VERSION + 1}))
+    Source(source_url).register(1)
+    Source(source_url).fill(ago(1), 1)
+    before = contents(tmp_path / "storage")
+    outcome = command(capsys, env, *args)
+    assert outcome.status == 1 and "upgrade dbtower-lakehouse" in outcome.err
+    assert contents(tmp_path / "storage") == before
+
+
+def test_an_object_of_a_newer_format_is_refused_untouched(tmp_path, capsys, source_url, monkeypatch):
+    env, source = {"LAKEHOUSE_HOME": str(tmp_path), "LAKEHOUSE_SOURCE_URL": source_url}, Source(source_url)
+    source.register(1)
+    source.fill(ago(1), 1)
+    with monkeypatch.context() as newer:
+        newer.setattr("elt.parquet.FORMAT_VERSION", FORMAT_VERSION + 1)
+        newer.setattr("elt.parquet.check_version", lambda *_: None)
+        assert command(capsys, env, "offload").status == 0
+    source.late_row(ago(1))
+    before = load_settings(env).store.tags("raw")
+    outcome = command(capsys, env, "offload")
+    assert outcome.status == 1 and "upgrade dbtower-lakehouse" in outcome.err
+    assert load_settings(env).store.tags("raw") == before
