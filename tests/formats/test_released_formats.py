@@ -1,6 +1,6 @@
 """Each folder here is a storage that a release wrote, with the rows expected from it. Never edit one.
 
-A new format version gets a new folder. version-1 holds a late row, a verified backup, a renamed instance,
+A new format version gets a new folder. version-1 holds a late row, a verified backup, a relabelled instance,
 an accepted day, and a day whose rows were saved as text during schema drift.
 """
 
