@@ -103,8 +103,6 @@ def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, s
             # Per run. Locks enforce the source's limit; this keeps tasks from queueing on them.
             "max_active_tasks_per_dag": source_connections,
             "parallelism": source_connections + 2,
-            # The time that a failed task has to send its alert.
-            "task_success_overtime": 180,
         },
         "database": {"sql_alchemy_conn": metadata.replace("postgresql", "postgresql+psycopg2", 1)},
         "api": {"host": "127.0.0.1", "secret_key": keys.airflow_sessions},
