@@ -58,4 +58,6 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
     return parts[part]()
 
 
-typer.run(main)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command()(main)
+app(prog_name="python -m benchmarks")

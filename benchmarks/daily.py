@@ -28,18 +28,23 @@ def on_long(
     gaps = [ago(length // 2 + 2 * number) for number in range(REPEATS)]
     long = history.with_history(folder / "long", server, fleet, length, _IN_SOURCE, gaps)
     short = history.with_history(folder / "short", server, fleet, shorter, _IN_SOURCE)
-    for home in (long, short):
-        # The gaps are held until they are backfilled.
-        home.lakehouse("run", "--to", ago(REPEATS + 1), statuses=(0, 2))
-    backfill = typical(_backfill(long, fleet, day) for day in gaps).seconds
-    costs, written = zip(*(_new_day(home, day) for day in _NEW_DAYS for home in (long, short)), strict=True)
-    what, seconds, beside = "One new day, long", typical(costs[::2]).seconds, f"after {shorter} days"
-    yield Figure(what, seconds, beside, typical(costs[1::2]).seconds, limit=1.2)
-    yield Figure(what, seconds, "`dbt build` on empty inputs", _empty_build(folder / "empty"), limit=2)
-    yield Figure("Backfill of one old day, long", backfill, "one new day", seconds, limit=1.5)
-    yield Figure(
-        "Written to the facts a day, long", median(written[::2]), beside, median(written[1::2]), "kB", 1.1
-    )
+    long.lakehouse("gate", "--to", ago(REPEATS + 1), statuses=(2,))
+    for gap in gaps:
+        long.lakehouse("accept", gap, "--reason", "It will be backfilled")
+    for home in (short, long):
+        home.lakehouse("run", "--to", ago(REPEATS + 1))
+    # In turns, so that the machine's moods fall on all three alike.
+    rounds = [
+        (_new_day(long, day), _backfill(long, fleet, gap), _new_day(short, day))
+        for day, gap in zip(_NEW_DAYS, gaps, strict=True)
+    ]
+    new, old, early = (typical(cost for cost, _ in each).seconds for each in zip(*rounds, strict=True))
+    written, _, written_early = (median(size for _, size in each) for each in zip(*rounds, strict=True))
+    what, beside = "One new day, long", f"after {shorter} days"
+    yield Figure(what, new, beside, early, limit=1.2)
+    yield Figure(what, new, "`dbt build` on empty inputs", _empty_build(folder / "empty"), limit=2)
+    yield Figure("Backfill of one old day, long", old, "one new day", new, limit=1.5)
+    yield Figure("Written to the facts a day, long", written, beside, written_early, "kB", 1.1)
     yield from history.rebuild("long", long)
     yield from history.cards("long", long, minio, server)
 
@@ -80,23 +85,25 @@ def by_setting(folder: Path, server: Postgres, minio: Minio, fleet: Fleet) -> It
     yield Figure(what, large.megabytes, beside, embedded.megabytes, "MB", 10)
 
 
-def _new_day(home: Home, day: date) -> tuple[Cost, float]:
+def _new_day(home: Home, day: date, *options: object) -> tuple[Cost, float]:
+    """Its cost, and the kilobytes that it wrote to the facts."""
+
     def facts() -> set[Path]:
         return set(home.folder.glob(".lakehouse/storage/lake/*/fct_*/**/*.parquet"))
 
     before = facts()
-    cost = home.lakehouse("run", "--to", day)
+    cost = home.lakehouse("run", "--to", day, *options)
     return cost, 1000 * megabytes_in(facts() - before)
 
 
-def _backfill(home: Home, fleet: Fleet, day: date) -> Cost:
+def _backfill(home: Home, fleet: Fleet, day: date) -> tuple[Cost, float]:
     url = home.env["LAKEHOUSE_SOURCE_URL"]
     fill_source(url, fleet, [day], FLEETING)
-    cost = home.lakehouse("run", "--from", day, "--to", day)
+    measured = _new_day(home, day, "--from", day)
     with transaction(url) as cursor:
         for spec in FLEETING:
             cursor.execute(f"delete from {spec.name} where {spec.time_column}::date = %s", (day,))
-    return cost
+    return measured
 
 
 def _empty_build(folder: Path) -> float:

@@ -14,6 +14,7 @@ from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typi
 from elt import days
 from lakehouse.local.postgres import Postgres
 
+_CLOSE, _CLOSE_REPEATS = ("ours", "copy", "adbc"), 5
 _RIVALS = {
     "copy": ("binary `COPY`, thrown away", 1.5),
     "cursor": ("a named cursor", 1 / 2.5),
@@ -25,15 +26,16 @@ _RIVALS = {
 def speed(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
     url = _one_day(server, fleet)
     costs = defaultdict(list)
-    for attempt in range(REPEATS):
-        costs["ours"].append(_offload(folder / f"ours-{attempt}", url))
-        for name in _RIVALS:
-            costs[name].append(
-                Home(folder / f"{name}-{attempt}", {}).python("-m", "benchmarks.rivals", name, url)
-            )
-    for name, (rival, limit) in _RIVALS.items():
+    # The close rivals take turns with us, after a round that warms the caches for all alike.
+    for attempt, name in enumerate([*_CLOSE * (1 + _CLOSE_REPEATS), *("cursor", "dlt") * REPEATS]):
+        home = Home(folder / f"{name}-{attempt}", {"LAKEHOUSE_SOURCE_URL": url})
+        rival = ("-m", "benchmarks.rivals", name, url)
+        cost = home.lakehouse("offload") if name == "ours" else home.python(*rival)
+        if attempt >= len(_CLOSE):
+            costs[name].append(cost)
+    for name, (title, limit) in _RIVALS.items():
         ours, theirs = typical(costs["ours"]), typical(costs[name])
-        yield Figure("Offload, source day", ours.seconds, rival, theirs.seconds, limit=limit)
+        yield Figure("Offload, source day", ours.seconds, title, theirs.seconds, limit=limit)
     objects = list((folder / "ours-0").glob(".lakehouse/storage/raw/**/*.parquet"))
     plain = sum(map(_with_defaults, objects)) / 1e6
     yield Figure("Archive of it", megabytes_in(objects), "pyarrow's defaults, zstd", plain, "MB", 0.7)

@@ -16,6 +16,8 @@ from elt.source import Spool
 from elt.specs import Kind, TableSpec
 
 _HASH = "_hash"
+# Ends a row group early where long texts come in full.
+_HELD_BYTES = 12 << 20
 
 # Rows, and the sum of their hashes.
 Hashed = tuple[pa.RecordBatch, int]
@@ -49,13 +51,14 @@ def _write(spec: TableSpec, batches: Iterable[Hashed], path: Path) -> Digest:
     def row_groups() -> Iterator[pa.Table]:
         nonlocal digest
         held: list[pa.RecordBatch] = []
-        written = 0
+        written = size = 0
         for batch, total in batches:
             held.append(batch)
             digest = Digest(digest.rows + batch.num_rows, digest.hash + total)
-            if digest.rows - written >= parquet.ROW_GROUP:
+            size += batch.nbytes
+            if digest.rows - written >= parquet.ROW_GROUP or size >= _HELD_BYTES:
                 yield _row_group(spec, held)
-                held, written = [], digest.rows
+                held, written, size = [], digest.rows, 0
         if held:
             yield _row_group(spec, held)
 

@@ -9,7 +9,7 @@ from lakehouse import grants
 from lakehouse.doctor.finding import Finding, Status
 from publish import writeback
 
-# hash_record() and idle_session_timeout came with it.
+# idle_session_timeout came with it.
 OLDEST_POSTGRES = 14
 
 _CATALOG_PRIVILEGES = "USAGE, CREATE"
