@@ -48,7 +48,7 @@ class StageReport:
     def summary(self) -> str:
         which = describe(self.days)
         if self.stage == "heartbeat":
-            return f"written for {which}" if which else "not written: the newest closed day was not published"
+            return f"written for {which}" if which else "not written: yesterday is held, or not in this run"
         if self.stage == "offload":
             text = f"{sum(self.rows_added.values()):,} new rows for {which}" if which else "no new rows"
         elif self.stage == "gate":
