@@ -110,7 +110,10 @@ def id_range(path: Path) -> tuple[int, int]:
 
 
 def has_repeated_ids(path: Path) -> bool:
-    ids = np.concatenate([table["id"].to_numpy() for table in read(path, ["id"])])
+    ids, filled = np.empty(footer(path, path.name).rows, np.int64), 0
+    for table in read(path, ["id"]):
+        ids[filled : filled + table.num_rows] = table["id"].to_numpy()
+        filled += table.num_rows
     ids.sort()
     return bool((ids[1:] == ids[:-1]).any())
 

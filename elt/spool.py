@@ -17,7 +17,7 @@ from elt.specs import Kind, TableSpec
 
 _HASH = "_hash"
 # Ends a row group early where long texts come in full.
-_HELD_BYTES = 12 << 20
+_HELD_BYTES = 4 << 20
 
 # Rows, and the sum of their hashes.
 Hashed = tuple[pa.RecordBatch, int]
@@ -55,7 +55,7 @@ def _write(spec: TableSpec, batches: Iterable[Hashed], path: Path) -> Digest:
         for batch, total in batches:
             held.append(batch)
             digest = Digest(digest.rows + batch.num_rows, digest.hash + total)
-            size += batch.nbytes
+            size += batch.nbytes if _HASH in batch.schema.names else 0
             if digest.rows - written >= parquet.ROW_GROUP or size >= _HELD_BYTES:
                 yield _row_group(spec, held)
                 held, written, size = [], digest.rows, 0
