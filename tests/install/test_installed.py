@@ -93,7 +93,9 @@ def test_it_runs_and_reports_in_an_empty_directory(package, source_url, tmp_path
     work.mkdir()
     env = {"PATH": os.environ["PATH"], "HOME": str(user), "LAKEHOUSE_SOURCE_URL": source_url}
     pip = [sys.executable, "-m", "pip", "--python", prefix, "install", "--no-index", "--no-cache-dir"]
-    run(*pip, "--no-build-isolation", package, cwd=work, env=env | {"PYTHONPATH": str(builder)})
+    # pip asks the tools on PATH for their versions, and some then write to the home folder.
+    for_pip = env | {"PYTHONPATH": str(builder), "HOME": str(tmp_path)}
+    run(*pip, "--no-build-isolation", package, cwd=work, env=for_pip)
     installed = own_files(site)
     dbtower.collect(source_url, {"MYSQL": 2})
 
