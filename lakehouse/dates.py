@@ -20,7 +20,11 @@ def parse_day(text: str) -> date:
     else:
         fault = "is ambiguous" if re.fullmatch(r"\d\d?[/.-]\d\d?[/.-]\d+", text) else "is not a day"
         raise UsageError(f"'{text[:40]}' {fault}. Write the year first, as in {newest}, or `yesterday`.")
-    if day > newest:
+    return closed(day)
+
+
+def closed(day: date) -> date:
+    if day > (newest := days.yesterday()):
         raise UsageError(f"{day} has not closed yet. The newest closed UTC day is {newest}.")
     return day
 

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 
 from elt import days
 from elt.errors import UsageError
+from lakehouse.dates import closed
 from lakehouse.settings import Settings, whole_number
 
 RETRY_DELAYS = (timedelta(minutes=2), timedelta(minutes=4), timedelta(minutes=8))
@@ -42,10 +43,10 @@ def days_of(trigger: Trigger) -> tuple[date | None, date]:
     """The first and last day. No first day means every new, changed or held day through the last."""
     if trigger.kind == "backfill" and trigger.logical_day:
         # A backfill may take over a manual run of that date, and with it that run's interval and parameters.
-        return _closed(trigger.logical_day), trigger.logical_day
+        return closed(trigger.logical_day), trigger.logical_day
     if asked := _asked(trigger.parameters):
         return asked
-    day = _closed(trigger.interval_day or days.yesterday())
+    day = closed(trigger.interval_day or days.yesterday())
     # The trigger form fills in the present moment, and whoever leaves that means "run now".
     catch_up = trigger.kind == "scheduled" or day == days.yesterday()
     return None if catch_up else day, day
@@ -98,12 +99,6 @@ def _asked(parameters: Mapping[str, object]) -> tuple[date, date] | None:
 def _day(name: str, value: object) -> date | None:
     text = "" if value is None else str(value).strip()
     try:
-        return _closed(date.fromisoformat(text)) if text else None
+        return closed(date.fromisoformat(text)) if text else None
     except ValueError:
         raise UsageError(f"{name}={text} is not a day. Write it as {days.yesterday()}.") from None
-
-
-def _closed(day: date) -> date:
-    if day > days.yesterday():
-        raise UsageError(f"{day} has not closed yet. The newest closed UTC day is {days.yesterday()}.")
-    return day

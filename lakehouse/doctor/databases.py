@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from elt.errors import UsageError
 from elt.postgres import Dsn, Session
+from gate.findings import some_of
 from lakehouse import grants
 from lakehouse.doctor.finding import Finding, Status
 from publish import writeback
@@ -117,7 +118,7 @@ def too_much(login: Login, what: str) -> Finding:
 
 
 def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return some_of(names, shown=3)
 
 
 def _to_get_in(dsn: Dsn, refusal: str, needs: Callable[[str, str], Sequence[str]]) -> tuple[str, ...]:
