@@ -49,6 +49,9 @@ $GET_CONDA"
 
     have chromium || have chromium-browser || have google-chrome || install_system chromium chromium ||
         say "warning: the report's browser tests cannot run. Have root install the system's chromium package."
+
+    have pgbouncer || [ -x /usr/sbin/pgbouncer ] || install_system pgbouncer pgbouncer ||
+        say "warning: the connection pooler's tests cannot run. Have root install the system's pgbouncer package."
 }
 
 case "${1:-}" in
