@@ -12,8 +12,9 @@ from benchmarks.history import ago
 from benchmarks.loading import FLEETING, fill_source, new_source
 from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typical
 from benchmarks.relay import relayed
-from elt import days, inputs, warehouse
-from elt.dbt_runner import run_dbt
+from elt import days
+from elt.transform import inputs, warehouse
+from elt.transform.dbt_runner import run_dbt
 from lakehouse.demo.schema import transaction
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres

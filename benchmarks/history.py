@@ -10,13 +10,14 @@ import duckdb
 from benchmarks.fleet import Fleet
 from benchmarks.loading import FLEETING, LASTING, fill_archive, fill_source, new_source
 from benchmarks.measuring import REPEATS, Figure, Home, seconds_of, typical
-from elt import days, warehouse
+from elt import days
 from elt.specs import DATED, Type
 from elt.sql import literal
-from lakehouse import run_record
+from elt.transform import warehouse
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
-from lakehouse.stages.access import archive_of
+from lakehouse.pipeline import run_record
+from lakehouse.pipeline.access import archive_of
 from publish.dashboards import load_dashboards
 from publish.dashboards.sql import bind
 from publish.lake import connect

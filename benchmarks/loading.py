@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.fleet import Fleet, engine_of, rows
-from elt import days, parquet
-from elt.archive import Archive, new_file
-from elt.index import TableIndex, update_index
-from elt.layout import Partition
+from elt import days
+from elt.archive import parquet
+from elt.archive.index import TableIndex, update_index
+from elt.archive.layout import Partition
+from elt.archive.objects import Archive, new_file
 from elt.specs import DATED, TableSpec
 from lakehouse.demo.schema import create_schema, transaction
 from lakehouse.local.postgres import Postgres

@@ -26,7 +26,7 @@ def cursor(url: str) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from elt.parquet import ARROW_TYPES
+    from elt.archive.parquet import ARROW_TYPES
 
     with closing(psycopg2.connect(url)) as connection:
         for spec, select in _SELECTS.items():

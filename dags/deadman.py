@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, CronTriggerTimetable, task
 
-from lakehouse.isolation import run_step
+from lakehouse.pipeline.isolation import run_step
 
 
 # The next tick is its retry. Its weight puts it ahead of a backfill's tasks.

@@ -8,7 +8,7 @@ from datetime import timedelta
 from airflow.sdk import DAG, CronTriggerTimetable, task
 
 from dags.wiring import RETRIES, alert, leaving_cause
-from lakehouse.isolation import run_step
+from lakehouse.pipeline.isolation import run_step
 
 
 @task(execution_timeout=timedelta(hours=4))

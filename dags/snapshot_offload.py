@@ -20,13 +20,13 @@ from airflow.sdk import (
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from dags.wiring import RETRIES, alert, leaving_cause, upstream
-from elt import days
+from elt import clock, days
 from elt.errors import RefusedError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
-from lakehouse import schedule
-from lakehouse.isolation import run_step
-from lakehouse.runs import Run, StageReport
-from lakehouse.settings import load_settings
+from lakehouse.config.settings import load_settings
+from lakehouse.pipeline import schedule
+from lakehouse.pipeline.isolation import run_step
+from lakehouse.pipeline.runs import Run, StageReport
 
 HOUR = timedelta(hours=1)
 PLAN = "plan"
@@ -52,9 +52,11 @@ def plan() -> PokeReturnValue:
     interval = _day(run.logical_date), _day(run.data_interval_start)
     trigger = schedule.Trigger(run.run_id, run.run_type.value, *interval, run.conf or {})
     with leaving_cause():
-        if days.now() < schedule.earliest_start(trigger, schedule.start_delay(load_settings())):
+        if clock.now() < schedule.earliest_start(trigger, schedule.start_delay(load_settings())):
             return PokeReturnValue(False)
-        return PokeReturnValue(True, Run(run.run_id, "run", days.now(), *schedule.days_of(trigger)).to_json())
+        return PokeReturnValue(
+            True, Run(run.run_id, "run", clock.now(), *schedule.days_of(trigger)).to_json()
+        )
 
 
 @task(execution_timeout=3 * HOUR)
@@ -98,7 +100,7 @@ def writeback() -> None:
 def finish() -> None:
     """Records the run and tells of its failure. Airflow takes the run's state from this task."""
     ti, outcomes = get_current_context()["ti"], upstream()
-    run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", days.now(), None, days.yesterday()).to_json()
+    run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", clock.now(), None, days.yesterday()).to_json()
     reports = [outcome.report for outcome in outcomes if outcome.report]
     run_step("finish", run=run, reports=reports, failure=schedule.failure_of(outcomes))
     # The transform and the publish judge a day again if it changes under them.

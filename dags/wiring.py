@@ -8,8 +8,8 @@ from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_cu
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
 
 from elt.errors import LakehouseError, TransientError
-from lakehouse import schedule
-from lakehouse.isolation import run_step
+from lakehouse.pipeline import schedule
+from lakehouse.pipeline.isolation import run_step
 
 
 class RetryByErrorType(RetryPolicy):
@@ -17,7 +17,7 @@ class RetryByErrorType(RetryPolicy):
         self, exception: BaseException, try_number: int, max_tries: int, context: Context | None = None
     ) -> RetryDecision:
         if isinstance(exception, LakehouseError) and not isinstance(exception, TransientError):
-            return RetryDecision.fail("Trying again would not mend it.")
+            return RetryDecision.fail("Trying again would not fix it.")
         # What is left is a transient error, a timeout or trouble in Airflow itself.
         return RetryDecision.retry(schedule.retry_delay(try_number, max_tries))
 

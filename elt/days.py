@@ -1,20 +1,18 @@
-"""UTC days and the clock. Timestamps are naive UTC throughout, as DBTower stores them."""
+"""UTC days."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+
+from elt import clock
 
 DAY = timedelta(days=1)
 # The longest range that one command takes, and how far back silence is looked for.
 MAX_RANGE_DAYS = 3653
 
 
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
 def yesterday() -> date:
     """The newest closed day."""
-    return now().date() - DAY
+    return clock.now().date() - DAY
 
 
 def start_of(day: date) -> datetime:

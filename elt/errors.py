@@ -2,7 +2,7 @@
 
 
 class LakehouseError(Exception):
-    """A failure that trying again will not mend. The message names the cause and the remedy."""
+    """A failure that trying again will not fix. The message names the cause and the remedy."""
 
     exit_code = 1
 

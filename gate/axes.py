@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from elt.source_schema import Drift
+from elt.source.schema import Drift
 from gate.coverage import DAY_SECONDS, UNEXPLAINED, Observation
 from gate.evidence import TableEvidence
-from gate.findings import Axis, Finding, Level, some_of
+from gate.results import Axis, CheckResult, Level, some_of
 
 STALE_WARN_HOURS = 3
 STALE_FAIL_HOURS = 12
@@ -20,14 +20,14 @@ def judge_table(
     observations: Sequence[Observation],
     max_silent_fraction: float,
     admitted_before: bool,
-) -> list[Finding]:
+) -> list[CheckResult]:
     results = {
         Axis.RECONCILIATION: reconciliation(evidence),
         Axis.COMPLETENESS: completeness(evidence, observations, max_silent_fraction),
         Axis.FRESHNESS: freshness(evidence, observations),
         Axis.SCHEMA_DRIFT: schema_drift(evidence.drift, evidence.stranded_rows, admitted_before),
     }
-    return [Finding(evidence.spec.name, axis, *result) for axis, result in results.items()]
+    return [CheckResult(evidence.spec.name, axis, *result) for axis, result in results.items()]
 
 
 def reconciliation(evidence: TableEvidence) -> Result:

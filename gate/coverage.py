@@ -7,10 +7,10 @@ from datetime import date, datetime, timedelta
 import numpy as np
 
 from elt import days
-from elt.contents import InstanceVersion
-from elt.index import TableIndex
-from elt.inputs import Coverage
+from elt.archive.contents import InstanceVersion
+from elt.archive.index import TableIndex
 from elt.specs import HEALTH, TableSpec
+from elt.transform.inputs import Coverage
 from gate.evidence import Samples
 
 DAY_SECONDS = 86_400

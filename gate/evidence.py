@@ -10,16 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from elt import days, parquet, spool
-from elt.archive import Archive, ArchivedDay, DamageError, new_file
-from elt.contents import Indexes, read_instances
-from elt.index import DaySummary
-from elt.layout import Partition
+from elt import days
+from elt.archive import parquet
+from elt.archive.contents import Indexes, read_instances
+from elt.archive.index import DaySummary
+from elt.archive.layout import Partition
+from elt.archive.objects import Archive, ArchivedDay, DamageError, new_file
+from elt.archive.union import Union, scratch_database
 from elt.postgres import Session
-from elt.source import TableReader
-from elt.source_schema import Drift, inspect
+from elt.source import spool
+from elt.source.reader import TableReader
+from elt.source.schema import Drift, inspect
 from elt.specs import DATED, HEALTH, UNDATED, TableSpec
-from elt.union import Union, scratch_database
 
 Seconds = NDArray[np.float64]
 
@@ -38,7 +40,7 @@ class Samples:
 class TableEvidence:
     spec: TableSpec
     drift: Drift = field(default_factory=Drift)
-    content: str = ""
+    content_hash: str = ""
     archived_rows: int = 0
     stranded_rows: int = 0
     # None: the source was not asked.
@@ -51,7 +53,7 @@ class TableEvidence:
     samples: dict[int, Samples] = field(default_factory=dict)
 
 
-class Witness:
+class EvidenceReader:
     """Looks at the archive, and at the source if there is a session."""
 
     def __init__(self, archive: Archive, indexes: Indexes, session: Session | None) -> None:
@@ -78,7 +80,7 @@ class Witness:
         reader = self._readers.get(spec.name)
         evidence = TableEvidence(spec, self.drifts.get(spec.name, Drift()), source_rows=0 if reader else None)
         in_source = reader.partitions(day) if reader else []
-        if not in_source and not self.indexes[spec.name].day(day).content:
+        if not in_source and not self.indexes[spec.name].day(day).content_hash:
             return evidence
         with self.archive.open_day(spec, day) as archived:
             for partition in archived.entries.keys() - archived.damaged.keys():
@@ -87,7 +89,7 @@ class Witness:
                 assert reader
                 _reconcile(archived, reader, partition, evidence)
         summary = DaySummary().of({partition.key: entry for partition, entry in archived.entries.items()})
-        evidence.content, evidence.archived_rows = summary.content, summary.rows
+        evidence.content_hash, evidence.archived_rows = summary.content_hash, summary.rows
         evidence.stranded_rows = summary.stranded
         evidence.damaged = archived.damaged
         evidence.absent |= {partition for partition in archived.damaged if not archived.exists(partition)}
@@ -134,7 +136,7 @@ def _reconcile(
     if entry is None and partition not in archived.entries:
         evidence.unarchived[partition] = digest.rows
         evidence.absent.add(partition)
-    elif entry and entry.seen != digest and kept not in archived.damaged:
+    elif entry and entry.source_digest != digest and kept not in archived.damaged:
         # A purge changes the digest too, so only the rows themselves can tell.
         fresh = new_file(archived.scratch)
         spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".copy")), fresh)

@@ -1,15 +1,17 @@
-"""The gate's records: a verdict for every judged day in one ledger, and each day's evidence beside it."""
+"""The gate's records: one ledger with the result of every judged day, and each day's details beside it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from typing import Annotated, NamedTuple
 
-from elt import days
-from elt.inputs import Coverage
-from elt.manifest import fingerprint
-from elt.records import Record, read_record, update_record, write_record
-from elt.store import Store
-from gate.findings import Axis, Finding, Level, worst
+from elt import clock
+from elt.archive.manifest import short_hash
+from elt.storage import records
+from elt.storage.records import Schema, stored_as
+from elt.storage.store import Store
+from elt.transform.inputs import Coverage
+from gate.results import Axis, CheckResult, Level, worst
 
 _LEDGER = "control/gate/ledger.json"
 # A plain run tries a held day again for this long. After that, only a change or a run by date does.
@@ -17,20 +19,24 @@ RETRY_HELD = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Verdict:
-    # The content that was judged: all tables, the sampled ones alone, and the coverage worked out from it.
-    fingerprint: str
-    sampled: str
-    coverage: str
-    rows: int
-    axes: Mapping[Axis, Level]
-    detail: str
-    judged_at: datetime
-    accepted_reason: str | None = None
-    # Of a day held for damage to the archive: its fingerprint when it was admitted. What was built stays.
-    kept: str = ""
-    held_since: datetime | None = None
-    alerted: bool = False
+class GateResult:
+    """What the gate decided about one day, and the hashes of what it looked at."""
+
+    # Of the day's rows in all tables.
+    content_hash: Annotated[str, stored_as("fingerprint")]
+    # Of its rows in the sampled tables alone. An acceptance lasts as long as this stays the same.
+    samples_hash: Annotated[str, stored_as("sampled")]
+    # Of the coverage rows in the day's details.
+    coverage_hash: Annotated[str, stored_as("coverage")]
+    rows: Annotated[int, stored_as("rows")]
+    axes: Annotated[Mapping[Axis, Level], stored_as("axes")]
+    detail: Annotated[str, stored_as("detail")]
+    judged_at: Annotated[datetime, stored_as("judged_at")]
+    accepted_reason: Annotated[str | None, stored_as("accepted_reason")] = None
+    # Set if the day was admitted and is now held: the content hash that it was admitted with.
+    admitted_content_hash: Annotated[str, stored_as("kept")] = ""
+    held_since: Annotated[datetime | None, stored_as("held_since")] = None
+    alerted: Annotated[bool, stored_as("alerted")] = False
 
     @property
     def status(self) -> Level:
@@ -50,65 +56,81 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    findings: Sequence[Finding]
+class DayDetails:
+    """Each table's result on each axis, and how much of the day each instance was sampled."""
+
+    checks: Sequence[CheckResult]
     coverage: Sequence[Coverage]
 
     @property
     def coverage_hash(self) -> str:
-        return fingerprint(_cells(row) for row in self.coverage)
+        return short_hash(list(_StoredCoverage.of(row)) for row in self.coverage)
 
 
-def read_ledger(store: Store) -> dict[date, Verdict]:
-    return _decode(read_record(store, _LEDGER) or {})
+class _LedgerRecord(Schema):
+    days: Annotated[dict[date, GateResult], stored_as("days")] = {}
 
 
-def update_ledger(store: Store, change: Callable[[dict[date, Verdict]], None]) -> dict[date, Verdict]:
-    def apply(record: Record) -> Record:
-        ledger = _decode(record)
-        change(ledger)
-        return {"days": {str(day): vars(verdict) for day, verdict in ledger.items()}}
+class _StoredCoverage(NamedTuple):
+    """Stored as an array, in this order."""
 
-    return _decode(update_record(store, _LEDGER, apply))
+    table_name: str
+    instance_id: int
+    engine: str | None
+    archived_rows: int
+    samples: int
+    expected_seconds: int
+    observed_seconds: int
+    status: str
+    reason: str | None
+
+    @classmethod
+    def of(cls, row: Coverage) -> "_StoredCoverage":
+        return cls(*(getattr(row, name) for name in cls._fields))
 
 
-def held_days(ledger: Mapping[date, Verdict]) -> set[date]:
+class _DetailsRecord(Schema):
+    # Table, axis, level and text.
+    checks: Annotated[list[tuple[str, Axis, Level, str]], stored_as("findings")]
+    coverage: Annotated[list[_StoredCoverage], stored_as("coverage")]
+
+
+def read_ledger(store: Store) -> dict[date, GateResult]:
+    record = records.load(store, _LEDGER, _LedgerRecord)
+    return _in_order(record) if record else {}
+
+
+def update_ledger(store: Store, change: Callable[[dict[date, GateResult]], None]) -> dict[date, GateResult]:
+    return _in_order(records.update(store, _LEDGER, _LedgerRecord, lambda record: change(record.days)))
+
+
+def held_days(ledger: Mapping[date, GateResult]) -> set[date]:
     """The held days that a plain run still tries."""
-    since = days.now() - RETRY_HELD
-    return {day for day, verdict in ledger.items() if verdict.held_since and verdict.held_since > since}
+    since = clock.now() - RETRY_HELD
+    return {day for day, result in ledger.items() if result.held_since and result.held_since > since}
 
 
-def read_judgement(store: Store, day: date) -> Judgement | None:
-    record = read_record(store, _key(day))
+def read_details(store: Store, day: date) -> DayDetails | None:
+    record = records.load(store, _details_key(day), _DetailsRecord)
     if record is None:
         return None
-    findings = [
-        Finding(table, Axis(axis), Level(level), text) for table, axis, level, text in record["findings"]
-    ]
-    return Judgement(findings, [Coverage(day, *cells) for cells in record["coverage"]])
+    coverage = [Coverage(day, **row._asdict()) for row in record.coverage]
+    return DayDetails([CheckResult(*check) for check in record.checks], coverage)
 
 
-def write_judgement(store: Store, day: date, judgement: Judgement) -> None:
-    findings = [list(vars(finding).values()) for finding in judgement.findings]
-    write_record(store, _key(day), {"findings": findings, "coverage": list(map(_cells, judgement.coverage))})
+def write_details(store: Store, day: date, details: DayDetails) -> None:
+    checks = [(check.table, check.axis, check.level, check.text) for check in details.checks]
+    coverage = [_StoredCoverage.of(row) for row in details.coverage]
+    records.save(store, _details_key(day), _DetailsRecord(checks=checks, coverage=coverage))
 
 
-def _key(day: date) -> str:
+def _details_key(day: date) -> str:
     return f"control/gate/{day}.json"
 
 
-def _cells(row: Coverage) -> list[object]:
-    return list(vars(row).values())[1:]
-
-
-def _decode(record: Record) -> dict[date, Verdict]:
-    return {date.fromisoformat(day): _verdict(fields) for day, fields in record.get("days", {}).items()}
-
-
-def _verdict(fields: Record) -> Verdict:
-    parsed = {
-        "axes": {axis: Level(fields["axes"][axis]) for axis in Axis},
-        "judged_at": datetime.fromisoformat(fields["judged_at"]),
-        "held_since": fields["held_since"] and datetime.fromisoformat(fields["held_since"]),
+def _in_order(record: _LedgerRecord) -> dict[date, GateResult]:
+    """JSON sorts the axes by name. Readers get them in the order of `Axis`."""
+    return {
+        day: replace(result, axes={axis: result.axes[axis] for axis in Axis})
+        for day, result in record.days.items()
     }
-    return Verdict(**fields | parsed)

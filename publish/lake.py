@@ -14,7 +14,7 @@ from psycopg2.extensions import make_dsn
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from elt.postgres import Dsn, Session
 from elt.sql import literal
-from elt.store import Location, S3Location, url
+from elt.storage.store import Location, S3Location, url
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

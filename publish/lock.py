@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from elt.locks import file_lock, wait_for
 from elt.postgres import Session
+from elt.storage.locks import file_lock, wait_for
 from publish.lake import Lake, connect
 
 if TYPE_CHECKING:

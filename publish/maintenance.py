@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from elt.errors import LakehouseError
 from elt.sql import identifier, literal
-from elt.store import Store
+from elt.storage.store import Store
 from publish.lake import Lake
 from publish.lock import Writer, locked
 from publish.maintenance_guard import check_deletable, check_layout

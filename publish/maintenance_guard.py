@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from elt.errors import UsageError
-from elt.store import Store
+from elt.storage.store import Store
 from publish.lake import Lake
 
 _KEPT = ("raw", "control")

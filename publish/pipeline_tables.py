@@ -1,6 +1,6 @@
 """The lake's tables about the pipeline itself. They do not come from dbt."""
 
-from elt.models import TableDefinition
+from elt.transform.models import TableDefinition
 
 _GATE = {
     "gate_status": (

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from elt import days
+from elt import clock
+from elt.archive.manifest import short_hash
 from elt.errors import LakehouseError
-from elt.manifest import fingerprint
-from elt.models import TableDefinition
 from elt.sql import identifier, literal
-from elt.warehouse import State
+from elt.transform.models import TableDefinition
+from elt.transform.warehouse import State
 from publish import tables
 from publish.lock import Writer
 from publish.pipeline_tables import PUBLISHED_DAYS, PUBLISHED_TABLES
@@ -31,7 +31,7 @@ def publish(
     writer: Writer, warehouse: Path, state: State, run_id: str, everything: bool = False
 ) -> Published:
     """`everything` replaces each table, whatever the lake says that it holds."""
-    if not state.marts:
+    if not state.marts_build_key:
         raise LakehouseError("The warehouse is half built. Run `lakehouse transform`.")
 
     def work(con: DuckDBPyConnection) -> Published:
@@ -73,7 +73,7 @@ class _Publish:
         self.days = {row["dt"]: row for row in tables.read_rows(con, PUBLISHED_DAYS)}
         self.tables = {row["table_name"]: row for row in tables.read_rows(con, PUBLISHED_TABLES)}
         # Under the lock, the next snapshot is ours.
-        self.stamp = {"run_id": run_id, "lake_version": self.version + 1, "published_at": days.now()}
+        self.stamp = {"run_id": run_id, "lake_version": self.version + 1, "published_at": clock.now()}
         self.fact_rows: Counter[date] = Counter()
 
     def run(self) -> Published:
@@ -82,7 +82,7 @@ class _Publish:
         changed_days = {
             day
             for day in {*built, *self.days}
-            if day not in built or day not in self.days or self.days[day]["build_key"] != built[day].key
+            if day not in built or day not in self.days or self.days[day]["build_key"] != built[day].build_key
         }
         if any(wanted[name].by_day for name in new):
             changed_days |= built.keys()
@@ -111,7 +111,7 @@ class _Publish:
         source = f"warehouse.main.{name}"
         content = None
         if not table.by_day:
-            content = fingerprint(
+            content = short_hash(
                 self.con.execute(f"select count(*), sum(hash(t)) from {source} t").fetchall()
             )
         if new:
@@ -147,11 +147,11 @@ class _Publish:
         for day in changed:
             self.days.pop(day, None)
             if built := self.state.days.get(day):
-                hashes = {"fingerprint": built.fingerprint, "build_key": built.key}
+                hashes = {"fingerprint": built.content_hash, "build_key": built.build_key}
                 self.days[day] = {"dt": day, **hashes, "fact_rows": self.fact_rows[day], **self.stamp}
         if changed:
             tables.replace_rows(self.con, PUBLISHED_DAYS, self.days.values())
 
 
 def _hash(table: TableDefinition) -> str:
-    return fingerprint([table.description, table.by_day, *table.columns.items()])
+    return short_hash([table.description, table.by_day, *table.columns.items()])

@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 
 from elt.errors import LakehouseError, UsageError, first_line
-from elt.store import S3Location
+from elt.storage.store import S3Location
 from publish.lake import Lake, connect
 
 _READING_TABLE_FUNCTIONS = {

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 from secrets import token_hex
-from typing import Any
+from typing import Annotated
 
 from duckdb import DuckDBPyConnection
 
-from elt import days
-from elt.records import read_record, write_record
-from elt.store import Store
+from elt import clock, days
+from elt.storage import records
+from elt.storage.records import Schema, stored_as
+from elt.storage.store import Store
 from publish import tables
 from publish.lock import Writer
 from publish.pipeline_tables import DAY_STATUS, RUN_LOG
@@ -20,13 +21,45 @@ FOLDER = "control/runs"
 _WINDOWS = (1, 30)
 
 
+class _RunDay(Schema):
+    """One day of one run. The stored names are the columns of `pipeline_run_log`, which describes them."""
+
+    dt: Annotated[date, stored_as("dt")]
+    run_id: Annotated[str, stored_as("run_id")]
+    command: Annotated[str, stored_as("command")]
+    started_at: Annotated[datetime, stored_as("started_at")]
+    finished_at: Annotated[datetime, stored_as("finished_at")]
+    outcome: Annotated[str, stored_as("outcome")]
+    gate_status: Annotated[str | None, stored_as("gate_status")] = None
+    gate_reconciliation: Annotated[str | None, stored_as("gate_reconciliation")] = None
+    gate_completeness: Annotated[str | None, stored_as("gate_completeness")] = None
+    gate_freshness: Annotated[str | None, stored_as("gate_freshness")] = None
+    gate_schema_drift: Annotated[str | None, stored_as("gate_schema_drift")] = None
+    gate_detail: Annotated[str | None, stored_as("gate_detail")] = None
+    rows: Annotated[int | None, stored_as("rows")] = None
+    rows_added: Annotated[int | None, stored_as("rows_added")] = None
+    offload_seconds: Annotated[float | None, stored_as("offload_seconds")] = None
+    gate_seconds: Annotated[float | None, stored_as("gate_seconds")] = None
+    transform_seconds: Annotated[float | None, stored_as("transform_seconds")] = None
+    publish_seconds: Annotated[float | None, stored_as("publish_seconds")] = None
+    lake_version: Annotated[int | None, stored_as("lake_version")] = None
+    wrote_heartbeat: Annotated[bool | None, stored_as("wrote_heartbeat")] = None
+    failed_stage: Annotated[str | None, stored_as("failed_stage")] = None
+    error: Annotated[str | None, stored_as("error")] = None
+
+
+class _RunRecord(Schema):
+    days: Annotated[list[_RunDay], stored_as("rows")] = []
+
+
 def write_run(store: Store, rows: Sequence[Row]) -> None:
     """Keys sort by the time of writing, so those that the lake lacks are the last."""
-    write_record(store, f"{FOLDER}/{days.now():%Y-%m-%d/%H%M%S}-{token_hex(4)}.json", {"rows": rows})
+    key = f"{FOLDER}/{clock.now():%Y-%m-%d/%H%M%S}-{token_hex(4)}.json"
+    records.save(store, key, _RunRecord.model_validate({"rows": rows}))
 
 
 def sync(writer: Writer, store: Store, day_status: Sequence[Row], everything: bool = False) -> None:
-    """Add the runs that the lake lacks, and bring its table of the gate's verdicts up to date."""
+    """Add the runs that the lake lacks, and bring its table of the gate's results up to date."""
 
     def work(con: DuckDBPyConnection) -> None:
         con.begin()
@@ -44,7 +77,7 @@ def sync(writer: Writer, store: Store, day_status: Sequence[Row], everything: bo
 
 
 def _unlogged(con: DuckDBPyConnection, store: Store) -> list[str]:
-    starts = [f"{FOLDER}/{days.now().date() - days.DAY * window}" for window in _WINDOWS]
+    starts = [f"{FOLDER}/{clock.now().date() - days.DAY * window}" for window in _WINDOWS]
     for after in (*starts, ""):
         query = f"select distinct record_key from {RUN_LOG.name} where record_key > '{after}'"
         if logged := {key for (key,) in con.execute(query).fetchall()}:
@@ -53,11 +86,5 @@ def _unlogged(con: DuckDBPyConnection, store: Store) -> list[str]:
 
 
 def _rows(store: Store, key: str) -> list[Row]:
-    def typed(name: str, value: Any) -> Any:
-        parse = {"DATE": date.fromisoformat, "TIMESTAMP": datetime.fromisoformat}.get(
-            RUN_LOG.columns[name][0]
-        )
-        return parse(value) if parse and value else value
-
-    rows = (read_record(store, key) or {}).get("rows", [])
-    return [{name: typed(name, value) for name, value in row.items()} | {"record_key": key} for row in rows]
+    record = records.load(store, key, _RunRecord) or _RunRecord()
+    return [day.model_dump(by_alias=True) | {"record_key": key} for day in record.days]

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from elt.models import TableDefinition
 from elt.sql import identifier, literal
+from elt.transform.models import TableDefinition
 from publish.pipeline_tables import PIPELINE_TABLES
 
 Row = Mapping[str, Any]

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from elt.errors import LakehouseError, UsageError
-from elt.locks import scratch_folder
 from elt.postgres import Dsn, Session
 from elt.sql import literal
+from elt.storage.locks import scratch_folder
 from publish.lake import NOTHING_PUBLISHED, Lake, connect
 
 TABLE = "baseline_longterm"

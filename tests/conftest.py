@@ -13,6 +13,7 @@ from tests.support import environment, services
 from tests.support.demo_lake import DemoLake, build
 
 environment.scrub()
+pytest_plugins = ["tests.support.site"]
 
 
 @pytest.fixture(autouse=True)

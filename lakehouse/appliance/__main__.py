@@ -9,8 +9,8 @@ from lakehouse import redaction
 from lakehouse.appliance import environment, guard
 from lakehouse.appliance.airflow_api import Airflow
 from lakehouse.appliance.layout import Layout
+from lakehouse.config.settings import load_settings
 from lakehouse.failures import classify
-from lakehouse.settings import load_settings
 from lakehouse.terminal import start_logging, tell
 
 _USAGE = "Give one of: demo, check, init, provision, smoke, healthy PART, airflow ..., lakehouse ..."
@@ -43,7 +43,7 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
             if not Airflow(layout.airflow).is_healthy(part):
                 raise LakehouseError(f"Airflow does not report its {part} as healthy.")
         case ["healthy", "heartbeat"]:
-            from lakehouse import deadman
+            from lakehouse.alerting import deadman
 
             pulse = deadman.judge(load_settings(environment.complete(given, layout)))
             if pulse.alarm:

@@ -9,7 +9,7 @@ from elt.errors import LakehouseError
 from lakehouse.appliance import environment
 from lakehouse.appliance.environment import Env
 from lakehouse.appliance.layout import Layout
-from lakehouse.settings import Settings, load_settings
+from lakehouse.config.settings import Settings, load_settings
 from publish.pipeline_tables import PUBLISHED_DAYS
 from publish.query import run_query
 
@@ -25,7 +25,7 @@ def provision(given: Env, layout: Layout) -> None:
     _wait_for_first_publish(load_settings(env))
     command = [sys.executable, "-m", "lakehouse", "provision", *provision_options(given)]
     if subprocess.run(command, env=env, check=False).returncode:
-        raise LakehouseError("The dashboards are not set up. Mend the above, and run `docker compose up -d`.")
+        raise LakehouseError("The dashboards are not set up. Fix the above, and run `docker compose up -d`.")
     layout.path(PROVISIONED).touch()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from elt.errors import UsageError
 from lakehouse.appliance.keys import Keys, read_keys
 from lakehouse.appliance.layout import ABSENT, Layout, database_url
-from lakehouse.settings import load_settings
+from lakehouse.config.settings import load_settings
 
 Env = Mapping[str, str]
 

@@ -5,12 +5,12 @@ ticket, and each start uses that ticket up.
 """
 
 from elt.errors import UsageError
-from elt.store import S3Location
+from elt.storage.store import S3Location
 from lakehouse.appliance.environment import DEMO_PASSWORD, KEYS, Env, complete, is_demo
 from lakehouse.appliance.keys import create_keys
 from lakehouse.appliance.layout import Layout
-from lakehouse.schedule import start_delay
-from lakehouse.settings import Settings, load_settings
+from lakehouse.config.settings import Settings, load_settings
+from lakehouse.pipeline.schedule import start_delay
 
 PASSWORDS = (
     "LAKEHOUSE_POSTGRES_PASSWORD",

@@ -6,21 +6,22 @@ import sys
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from elt import days
+from elt import clock
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from elt.postgres import Dsn, Session
-from elt.records import read_record, write_record
-from elt.store import S3Location, Store
-from elt.store_s3 import s3_client
-from lakehouse import dsn, redaction
+from elt.storage.records import read_record, write_record
+from elt.storage.s3 import s3_client
+from elt.storage.store import S3Location, Store
+from lakehouse import redaction
 from lakehouse.appliance import environment
 from lakehouse.appliance.environment import AIRFLOW_USER, DEMO_TARGETS, KEYS, Env, is_demo
 from lakehouse.appliance.keys import read_keys
 from lakehouse.appliance.layout import Layout
+from lakehouse.config import dsn
+from lakehouse.config.settings import Settings, load_settings
 from lakehouse.demo import database
 from lakehouse.demo.fleet import targets_toml
 from lakehouse.local.process import last_words
-from lakehouse.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def prepare_stores(given: Env, layout: Layout) -> None:
     if is_demo(given):
         log.info("Loading the demo's source")
         layout.path(DEMO_TARGETS).write_text(targets_toml(), "utf-8")
-        database.load(env["LAKEHOUSE_SOURCE_URL"], days.now().date())
+        database.load(env["LAKEHOUSE_SOURCE_URL"], clock.now().date())
 
 
 def prepare_airflow(given: Env, layout: Layout) -> None:

@@ -9,8 +9,8 @@ from lakehouse.appliance.airflow_api import Airflow
 from lakehouse.appliance.dashboards import PROVISIONED
 from lakehouse.appliance.environment import Env
 from lakehouse.appliance.layout import Layout
-from lakehouse.metabase_settings import load_metabase_settings
-from lakehouse.settings import load_settings
+from lakehouse.config.metabase import load_metabase_settings
+from lakehouse.config.settings import load_settings
 from lakehouse.terminal import say
 from publish.metabase.check import failing_cards
 

@@ -10,7 +10,7 @@ app = typer.Typer()
 @app.command()
 def accept(
     day: Annotated[str, typer.Argument(help="The held UTC day: YYYY-MM-DD or yesterday.")],
-    reason: Annotated[str, typer.Option(help="Why the gap cannot be mended. It goes on the record.")],
+    reason: Annotated[str, typer.Option(help="Why the gap cannot be fixed. It goes on the record.")],
 ) -> None:
     """Admit a day that is held for a completeness or freshness gap.
 
@@ -23,16 +23,16 @@ def accept(
 
     from elt.errors import UsageError
     from gate import acceptance
-    from lakehouse.dates import parse_day
+    from lakehouse.config.dates import parse_day
+    from lakehouse.config.settings import load_settings
+    from lakehouse.pipeline.access import archive_of
+    from lakehouse.pipeline.stages.gating import gate_lock
     from lakehouse.redaction import redact
-    from lakehouse.settings import load_settings
-    from lakehouse.stages.access import archive_of
-    from lakehouse.stages.gating import gate_lock
     from lakehouse.terminal import say
 
     chosen, settings = parse_day(day), load_settings()
     if not reason.strip():
-        raise UsageError("--reason is empty. Say why the gap cannot be mended.")
+        raise UsageError("--reason is empty. Say why the gap cannot be fixed.")
     try:
         operator = getpass.getuser()
     except (KeyError, OSError):

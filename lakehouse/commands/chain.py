@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from lakehouse.runs import StageReport
-    from lakehouse.settings import Settings
+    from lakehouse.config.settings import Settings
+    from lakehouse.pipeline.runs import StageReport
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def run(first: First = None, last: Last = None) -> None:
 
     Example: lakehouse run --from 2026-03-01 --to yesterday
     """
-    from lakehouse.chain import CHAIN
+    from lakehouse.pipeline.chain import CHAIN
 
     _execute("run", first, last, CHAIN)
 
@@ -81,16 +81,16 @@ def rebuild() -> None:
 
     Example: lakehouse rebuild
     """
-    from lakehouse.chain import REBUILD
+    from lakehouse.pipeline.chain import REBUILD
 
     _execute("rebuild", None, None, REBUILD)
 
 
 def _execute(command: str, first: str | None, last: str | None, stages: Sequence[str] = ()) -> None:
-    from lakehouse.chain import execute
-    from lakehouse.dates import parse_range
-    from lakehouse.runs import new_run
-    from lakehouse.settings import load_settings
+    from lakehouse.config.dates import parse_range
+    from lakehouse.config.settings import load_settings
+    from lakehouse.pipeline.chain import execute
+    from lakehouse.pipeline.runs import new_run
     from lakehouse.terminal import say
 
     started, settings = new_run(command, *parse_range(first, last)), load_settings()
@@ -104,12 +104,12 @@ def _execute(command: str, first: str | None, last: str | None, stages: Sequence
 
 
 def _show_verdicts(settings: "Settings", report: "StageReport") -> None:
-    from gate.findings import Axis
-    from gate.ledger import read_judgement, read_ledger
+    from gate.ledger import read_details, read_ledger
+    from gate.results import Axis
     from lakehouse.terminal import print_table, say
 
-    if len(report.days) == 1 and (judgement := read_judgement(settings.store, report.days[0])):
-        print_table(["table", "axis", "result", "why"], [list(vars(f).values()) for f in judgement.findings])
+    if len(report.days) == 1 and (details := read_details(settings.store, report.days[0])):
+        print_table(["table", "axis", "result", "why"], [list(vars(f).values()) for f in details.checks])
         say()
     ledger = read_ledger(settings.store)
     rows = [(day, ledger[day].state, *ledger[day].axes.values(), ledger[day].detail) for day in report.days]

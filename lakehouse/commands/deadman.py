@@ -21,8 +21,8 @@ def deadman(
 
     Example: lakehouse deadman --watch 300
     """
-    from lakehouse import deadman
-    from lakehouse.settings import load_settings
+    from lakehouse.alerting import deadman
+    from lakehouse.config.settings import load_settings
     from lakehouse.terminal import say
 
     settings = load_settings()

@@ -26,7 +26,7 @@ def demo(
 
     Example: lakehouse demo --throw-away
     """
+    from lakehouse.config.settings import read_environment
     from lakehouse.demo import tour
-    from lakehouse.settings import read_environment
 
     tour.run(read_environment(), throw_away)

@@ -21,16 +21,18 @@ def doctor(
     """
     from elt.errors import LakehouseError
     from lakehouse import doctor
-    from lakehouse.doctor.finding import Status
+    from lakehouse.config.settings import load_settings
+    from lakehouse.doctor.diagnosis import Status
     from lakehouse.redaction import redact
-    from lakehouse.settings import load_settings
     from lakehouse.terminal import say
 
-    findings = []
-    for finding in doctor.examine(load_settings(), test_alert):
-        findings.append(finding)
-        say(f"{finding.status:<5} {finding.subject:<11} {redact(finding.detail)}")
-    if sql := doctor.remedy(findings):
+    diagnoses = []
+    for diagnosis in doctor.examine(load_settings(), test_alert):
+        diagnoses.append(diagnosis)
+        say(f"{diagnosis.status:<5} {diagnosis.subject:<11} {redact(diagnosis.detail)}")
+    if sql := doctor.remedy(diagnoses):
         say(f"\n{sql}")
-    if failed := dict.fromkeys(finding.subject for finding in findings if finding.status is Status.FAIL):
-        raise LakehouseError(f"Checks failed for: {', '.join(failed)}. Mend them, and run this again.")
+    if failed := dict.fromkeys(
+        diagnosis.subject for diagnosis in diagnoses if diagnosis.status is Status.FAIL
+    ):
+        raise LakehouseError(f"Checks failed for: {', '.join(failed)}. Fix them, and run this again.")

@@ -28,10 +28,10 @@ def explain(
 
     Example: lakehouse explain fct_query_daily --instance 1 --day yesterday --column avg_latency_ms
     """
-    from lakehouse.dates import parse_day
-    from lakehouse.explain import walk
-    from lakehouse.explain.published import Question
-    from lakehouse.settings import load_settings
+    from lakehouse.answers.explain import walk
+    from lakehouse.answers.explain.published import Question
+    from lakehouse.config.dates import parse_day
+    from lakehouse.config.settings import load_settings
 
     asked_day = None if day is None else parse_day(day)
     question = Question(table.lower(), instance, query_id, asked_day, column and column.lower())
@@ -51,8 +51,8 @@ def docs(
 
     Example: lakehouse docs --out lineage.html
     """
-    from lakehouse.explain.project import write_site
-    from lakehouse.settings import load_settings
+    from lakehouse.answers.explain.project import write_site
+    from lakehouse.config.settings import load_settings
     from lakehouse.terminal import say
 
     settings = load_settings()

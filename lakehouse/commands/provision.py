@@ -27,9 +27,9 @@ def provision(
     Example: lakehouse provision --create-role --create-key
     """
     from elt.errors import LakehouseError
+    from lakehouse.config.metabase import load_metabase_settings
+    from lakehouse.config.settings import load_settings
     from lakehouse.local.process import find_program
-    from lakehouse.metabase_settings import load_metabase_settings
-    from lakehouse.settings import load_settings
     from lakehouse.terminal import print_table, tell
     from publish.metabase import api, check, key, role
     from publish.metabase.connection import connection_details

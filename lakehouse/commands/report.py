@@ -30,8 +30,8 @@ def report(
     Example: lakehouse report --out fleet.html
     """
     from elt.errors import UsageError
-    from lakehouse.dates import parse_day
-    from lakehouse.settings import load_settings
+    from lakehouse.config.dates import parse_day
+    from lakehouse.config.settings import load_settings
     from lakehouse.terminal import say
     from publish.dashboards.words import ENGINES
     from publish.report import write_report

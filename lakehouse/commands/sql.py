@@ -35,8 +35,8 @@ def sql(
 
     Example: lakehouse sql "select * from mart_capacity_forecast" --format csv
     """
-    from lakehouse import formats
-    from lakehouse.settings import load_settings
+    from lakehouse.answers import formats
+    from lakehouse.config.settings import load_settings
     from publish.query import run_query
 
     write = {

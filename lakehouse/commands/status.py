@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from lakehouse.settings import Settings
+    from lakehouse.config.settings import Settings
 
 app = typer.Typer()
 
@@ -19,21 +19,21 @@ def status() -> None:
     Example: lakehouse status
     """
     from elt.days import describe
-    from gate.findings import Level
-    from gate.ledger import read_judgement, read_ledger
-    from lakehouse.heartbeat import read_heartbeat
-    from lakehouse.settings import load_settings
-    from lakehouse.status import statuses
+    from gate.ledger import read_details, read_ledger
+    from gate.results import Level
+    from lakehouse.alerting.heartbeat import read_heartbeat
+    from lakehouse.config.settings import load_settings
     from lakehouse.terminal import print_table, say
+    from lakehouse.upkeep.status import statuses
 
     settings = load_settings()
     ledger = read_ledger(settings.store)
-    held = {day: verdict for day, verdict in sorted(ledger.items()) if not verdict.admitted}
+    held = {day: result for day, result in sorted(ledger.items()) if not result.admitted}
     failing = {
         (finding.table, day)
         for day in held
-        if (judgement := read_judgement(settings.store, day))
-        for finding in judgement.findings
+        if (details := read_details(settings.store, day))
+        for finding in details.checks
         if finding.level is Level.FAIL
     }
     rows = [
@@ -52,11 +52,11 @@ def status() -> None:
     ]
     print_table(["table", "archived", "rows", "held", "lost", "waiting", "purge starts in"], rows)
     say("\nlost: purged, wholly or in part, before it was read. purge: of the oldest day not yet archived.\n")
-    for day, verdict in held.items():
-        say(f"Held {day}: {verdict.detail}")
-    for day, verdict in sorted(ledger.items()):
-        if verdict.state == "accepted":
-            say(f"Accepted {day}: {verdict.accepted_reason}")
+    for day, result in held.items():
+        say(f"Held {day}: {result.detail}")
+    for day, result in sorted(ledger.items()):
+        if result.state == "accepted":
+            say(f"Accepted {day}: {result.accepted_reason}")
     beat = read_heartbeat(settings.store)
     say(
         f"Last success: {beat.day}, at {beat.at:%Y-%m-%d %H:%M} UTC." if beat else "No run has succeeded yet."
@@ -65,9 +65,9 @@ def status() -> None:
 
 def _first_rows(settings: "Settings") -> Mapping[str, Mapping[int, datetime]]:
     from elt.errors import LakehouseError
-    from elt.source import TableReader
-    from elt.source_schema import inspect
-    from lakehouse.stages.access import source_session
+    from elt.source.reader import TableReader
+    from elt.source.schema import inspect
+    from lakehouse.pipeline.access import source_session
     from lakehouse.terminal import tell
 
     if settings.source is None:

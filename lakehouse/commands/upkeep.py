@@ -10,7 +10,7 @@ from lakehouse.failures import classify
 from lakehouse.terminal import say
 
 if TYPE_CHECKING:
-    from lakehouse.settings import Settings
+    from lakehouse.config.settings import Settings
 
 app = typer.Typer()
 
@@ -24,8 +24,8 @@ def maintain() -> None:
 
     Example: lakehouse maintain
     """
-    from lakehouse import maintenance
-    from lakehouse.settings import load_settings
+    from lakehouse.config.settings import load_settings
+    from lakehouse.upkeep import maintenance
 
     settings = load_settings()
     with _alerting(settings, maintenance.alert):
@@ -41,8 +41,8 @@ def writeback() -> None:
 
     Example: lakehouse writeback
     """
-    from lakehouse import writeback
-    from lakehouse.settings import load_settings
+    from lakehouse.config.settings import load_settings
+    from lakehouse.pipeline import writeback
 
     settings = load_settings()
     target = writeback.require_target(settings)

@@ -29,11 +29,11 @@ def verify(
 
     from elt.days import describe
     from elt.errors import RefusedError
-    from lakehouse import verify as verification
-    from lakehouse.dates import parse_range
-    from lakehouse.settings import load_settings
-    from lakehouse.stages.access import source_session
+    from lakehouse.config.dates import parse_range
+    from lakehouse.config.settings import load_settings
+    from lakehouse.pipeline.access import source_session
     from lakehouse.terminal import print_table, say
+    from lakehouse.upkeep import verify as verification
 
     span, settings = parse_range(first, last), load_settings()
     with source_session(settings) if source else nullcontext() as session:

@@ -8,6 +8,8 @@ from importlib.resources import files
 import psycopg2
 from psycopg2.extensions import cursor as Cursor
 
+from elt import clock
+
 _PARTITIONED = ("query_snapshot", "health_sample")
 _PARTITIONED_DAYS = 215
 # Stated here and not taken from the specs, so that a wrong spec shows up against it.
@@ -38,7 +40,7 @@ def transaction(url: str) -> Iterator[Cursor]:
 
 def create_schema(url: str) -> None:
     with transaction(url) as cursor:
-        create_tables(cursor, datetime.now(UTC).date())
+        create_tables(cursor, clock.now().date())
 
 
 def create_tables(cursor: Cursor, today: date) -> None:

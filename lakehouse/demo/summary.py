@@ -4,11 +4,11 @@ import shlex
 import textwrap
 from pathlib import Path
 
-from elt.archive import Archive
+from elt.archive.objects import Archive
 from elt.postgres import Session
 from elt.specs import DATED
+from lakehouse.config.settings import Settings
 from lakehouse.demo.folder import LAUNCHER, REPORT
-from lakehouse.settings import Settings
 from lakehouse.terminal import out, print_table, say
 from publish.lake import connect
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from psycopg2.extensions import make_dsn
 
-from elt import days
-from lakehouse import chain
+from elt import clock, days
+from lakehouse.config.settings import load_settings
+from lakehouse.config.values import database as database_setting
 from lakehouse.demo import database, folder, schema, summary
 from lakehouse.local.postgres import Postgres
-from lakehouse.runs import new_run
-from lakehouse.settings import database as database_setting
-from lakehouse.settings import load_settings
+from lakehouse.pipeline import chain
+from lakehouse.pipeline.runs import new_run
 from lakehouse.terminal import progress, tell
 from publish.report import write_report
 
@@ -20,7 +20,7 @@ def run(env: Mapping[str, str], throw_away: bool) -> None:
     """Of the user's settings only the home and the source count: the others lead to real data."""
     home = load_settings({"LAKEHOUSE_HOME": env.get("LAKEHOUSE_HOME", "")}).home / "demo"
     with folder.claimed(home), _source({} if throw_away else env) as url:
-        today = days.now().date()
+        today = clock.now().date()
         tell("Filling a made-up DBTower")
         with progress("fill") as report:
             database.load(url, today, afresh=True, progress=report)
@@ -28,7 +28,7 @@ def run(env: Mapping[str, str], throw_away: bool) -> None:
         settings = load_settings(folder.prepare(home, url))
         whole = new_run("run", None, today - days.DAY)
         chain.execute(settings, whole, chain.CHAIN, lambda done: tell(f"{done.stage:<10} {done.summary}"))
-        schema.purge(url, days.now())
+        schema.purge(url, clock.now())
         write_report(settings.lake, home / folder.REPORT)
         summary.show(settings)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from elt.errors import UsageError
 from elt.postgres import Dsn, Session
-from gate.findings import some_of
-from lakehouse import grants
-from lakehouse.doctor.finding import Finding, Status
+from gate.results import some_of
+from lakehouse.doctor import grants
+from lakehouse.doctor.diagnosis import Diagnosis, Status
 from publish import writeback
 
 # idle_session_timeout came with it.
@@ -32,8 +32,8 @@ class Login:
     session: Session
     role: str
 
-    def finding(self, status: Status, detail: str, *sql: str) -> Finding:
-        return Finding(status, self.subject, detail, sql, str(self.session.dsn))
+    def diagnosis(self, status: Status, detail: str, *sql: str) -> Diagnosis:
+        return Diagnosis(status, self.subject, detail, sql, str(self.session.dsn))
 
     def tables_it_may(self, privileges: str) -> list[str]:
         """Those from which it may delete count too."""
@@ -48,31 +48,31 @@ def check_login(
     dsn: Dsn,
     timeout: float,
     needs: Callable[[str, str], Sequence[str]],
-    check: Callable[[Login], Iterable[Finding]],
-) -> Iterator[Finding]:
+    check: Callable[[Login], Iterable[Diagnosis]],
+) -> Iterator[Diagnosis]:
     """`needs(role, database)` is every grant, for a role that cannot get in to be asked which it lacks."""
     try:
         session = Session(dsn, f"{subject} database", timeout)
     except UsageError as error:
-        yield Finding(Status.FAIL, subject, str(error), _to_get_in(dsn, str(error), needs), str(dsn))
+        yield Diagnosis(Status.FAIL, subject, str(error), _to_get_in(dsn, str(error), needs), str(dsn))
         return
     with session:
         [(role, version)] = session.execute("select current_user, current_setting('server_version_num')::int")
         login, major = Login(subject, session, role), version // 10000
         if major < OLDEST_POSTGRES:
-            yield login.finding(
+            yield login.diagnosis(
                 Status.FAIL, f"PostgreSQL {major} is too old. Use {OLDEST_POSTGRES} or later."
             )
         else:
-            yield login.finding(Status.OK, f"PostgreSQL {major} at {dsn}, as {role}")
+            yield login.diagnosis(Status.OK, f"PostgreSQL {major} at {dsn}, as {role}")
         yield from check(login)
 
 
-def check_writer(login: Login) -> Iterator[Finding]:
+def check_writer(login: Login) -> Iterator[Diagnosis]:
     table, role = writeback.TABLE, login.role
     if hidden := login.hidden_schemas(table):
         sql = (grants.to_use(role, hidden[0]), grants.to_write(role))
-        yield login.finding(Status.FAIL, f"{role} may not use the schema {hidden[0]}.", *sql)
+        yield login.diagnosis(Status.FAIL, f"{role} may not use the schema {hidden[0]}.", *sql)
         return
     writeback.require_table(login.session)
     missing = login.session.execute(
@@ -81,21 +81,21 @@ def check_writer(login: Login) -> Iterator[Finding]:
     )
     if missing:
         lacks = ", ".join(privilege for (privilege,) in missing)
-        yield login.finding(Status.FAIL, f"{role} lacks {lacks} on {table}.", grants.to_write(role))
+        yield login.diagnosis(Status.FAIL, f"{role} lacks {lacks} on {table}.", grants.to_write(role))
     else:
-        yield login.finding(Status.OK, f"{role} may replace {table}")
+        yield login.diagnosis(Status.OK, f"{role} may replace {table}")
     if others := [name for name in login.tables_it_may("select, insert, update") if name != table]:
         yield too_much(login, f"use {some(others)}")
 
 
-def check_catalog(login: Login) -> Iterator[Finding]:
+def check_catalog(login: Login) -> Iterator[Diagnosis]:
     role, session = login.role, login.session
     allowed = "select has_schema_privilege('public', 'usage') and has_schema_privilege('public', 'create')"
     if session.execute(allowed) != [(True,)]:
         sql = grants.to_use(role, "public", _CATALOG_PRIVILEGES)
-        yield login.finding(Status.FAIL, f"{role} may not create DuckLake's tables.", sql)
+        yield login.diagnosis(Status.FAIL, f"{role} may not create DuckLake's tables.", sql)
     else:
-        yield login.finding(Status.OK, f"{role} may create DuckLake's tables")
+        yield login.diagnosis(Status.OK, f"{role} may create DuckLake's tables")
     foreign = session.execute(
         "select tablename from pg_tables where schemaname = 'public' and tablename like 'ducklake%' "
         "and not pg_has_role(tableowner, 'usage') order by 1"
@@ -104,15 +104,17 @@ def check_catalog(login: Login) -> Iterator[Finding]:
         sql_lines = (
             f"ALTER TABLE {grants.name(table)} OWNER TO {grants.name(role)};" for (table,) in foreign
         )
-        yield login.finding(Status.FAIL, f"DuckLake's tables belong to another role than {role}.", *sql_lines)
+        yield login.diagnosis(
+            Status.FAIL, f"DuckLake's tables belong to another role than {role}.", *sql_lines
+        )
 
 
 def catalog_needs(role: str, database: str) -> list[str]:
     return [grants.to_connect(role, database), grants.to_use(role, "public", _CATALOG_PRIVILEGES)]
 
 
-def too_much(login: Login, what: str) -> Finding:
-    return login.finding(
+def too_much(login: Login, what: str) -> Diagnosis:
+    return login.diagnosis(
         Status.WARN, f"{login.role} may {what}, which it need not. RUNBOOK.md has a role that may not."
     )
 

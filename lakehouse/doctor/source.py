@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from elt.source_schema import SourceTable, inspect
+from elt.source.schema import SourceTable, inspect
 from elt.specs import INSTANCES, SPECS, Kind, TableSpec
-from lakehouse import grants
+from lakehouse.doctor import grants
 from lakehouse.doctor.databases import Login, some, too_much
-from lakehouse.doctor.finding import Finding, Status
+from lakehouse.doctor.diagnosis import Diagnosis, Status
 
 _DENIED_COLUMNS = (
     "select name from unnest(%s::text[]) name where not has_column_privilege(%s, name, 'select')"
@@ -26,10 +26,10 @@ _CREDENTIALS = """
 """
 
 
-def check_source(login: Login) -> Iterator[Finding]:
+def check_source(login: Login) -> Iterator[Diagnosis]:
     if hidden := login.hidden_schemas(INSTANCES.name):
         sql = (grants.to_use(login.role, hidden[0]), *(grants.to_read(login.role, s, s.names) for s in SPECS))
-        yield login.finding(Status.FAIL, f"{login.role} may not use the schema {hidden[0]}.", *sql)
+        yield login.diagnosis(Status.FAIL, f"{login.role} may not use the schema {hidden[0]}.", *sql)
         return
     tables = list(inspect(login.session).values())
     present = [table for table in tables if table.types]
@@ -42,20 +42,22 @@ def check_source(login: Login) -> Iterator[Finding]:
         yield too_much(login, f"read credentials in {some([column for (column,) in credentials])}")
 
 
-def _columns(login: Login, tables: Sequence[SourceTable]) -> Iterator[Finding]:
+def _columns(login: Login, tables: Sequence[SourceTable]) -> Iterator[Diagnosis]:
     drifts = {table.spec.name: table.drift(()) for table in tables}
     if broken := [f"{name}.{phrase}" for name, drift in drifts.items() for phrase in drift.broken]:
         advice = "The gate will hold such days: upgrade dbtower-lakehouse."
-        yield login.finding(Status.FAIL, f"DBTower's schema has changed: {some(broken)}. {advice}")
+        yield login.diagnosis(Status.FAIL, f"DBTower's schema has changed: {some(broken)}. {advice}")
     else:
-        yield login.finding(Status.OK, "the columns are those of a DBTower that this release reads")
+        yield login.diagnosis(Status.OK, "the columns are those of a DBTower that this release reads")
     if absent := [table.spec.name for table in tables if not table.types]:
-        yield login.finding(Status.WARN, f"This DBTower has no {some(absent)}: what needs them stays empty.")
+        yield login.diagnosis(
+            Status.WARN, f"This DBTower has no {some(absent)}: what needs them stays empty."
+        )
     if new := [f"{name}.{column}" for name, drift in drifts.items() for column in drift.new]:
-        yield login.finding(Status.WARN, f"This release does not archive {some(new)}.")
+        yield login.diagnosis(Status.WARN, f"This release does not archive {some(new)}.")
 
 
-def _grants(login: Login, tables: Sequence[SourceTable]) -> Iterator[Finding]:
+def _grants(login: Login, tables: Sequence[SourceTable]) -> Iterator[Diagnosis]:
     denied = [
         table
         for table in tables
@@ -66,18 +68,18 @@ def _grants(login: Login, tables: Sequence[SourceTable]) -> Iterator[Finding]:
     if denied:
         sql = (grants.to_read(login.role, table.spec, table.types) for table in denied)
         names = some([table.spec.name for table in denied])
-        yield login.finding(Status.FAIL, f"{login.role} may not read {names}.", *sql)
+        yield login.diagnosis(Status.FAIL, f"{login.role} may not read {names}.", *sql)
     else:
-        yield login.finding(Status.OK, f"{login.role} may read all {len(tables)} tables")
+        yield login.diagnosis(Status.OK, f"{login.role} may read all {len(tables)} tables")
 
 
-def _indexes(login: Login, specs: Sequence[TableSpec]) -> Finding:
+def _indexes(login: Login, specs: Sequence[TableSpec]) -> Diagnosis:
     missing = [spec for spec in specs if spec.kind is Kind.APPEND_ONLY and not _is_indexed(login, spec)]
     if not missing:
-        return login.finding(Status.OK, "the indexes that the offload reads along are there")
+        return login.diagnosis(Status.OK, "the indexes that the offload reads along are there")
     names = some([spec.name for spec in missing])
     detail = f"No index leads with the instance and the time on {names}, so each read would scan it all."
-    return login.finding(Status.FAIL, detail, *(_to_index(login, spec) for spec in missing))
+    return login.diagnosis(Status.FAIL, detail, *(_to_index(login, spec) for spec in missing))
 
 
 def _is_indexed(login: Login, spec: TableSpec) -> bool:

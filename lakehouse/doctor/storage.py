@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Iterator
 
-from elt.index import read_index
+from elt.archive.index import read_index
 from elt.specs import DATED
-from elt.store import ConflictError, Store, url
-from lakehouse.doctor.finding import Finding, Status
-from lakehouse.settings import Settings
+from elt.storage.store import ConflictError, Store, url
+from lakehouse.config.settings import Settings
+from lakehouse.doctor.diagnosis import Diagnosis, Status
 from publish.lake import NOTHING_PUBLISHED, connect
 from publish.maintenance_guard import check_layout
 
@@ -15,27 +15,27 @@ from publish.maintenance_guard import check_layout
 _PROBE = "control/doctor.probe"
 
 
-def check_storage(settings: Settings) -> Iterator[Finding]:
+def check_storage(settings: Settings) -> Iterator[Diagnosis]:
     store = settings.store
     ignored = _ignored_conditions(store)
     if _PROBE not in store.tags("control", after=_PROBE[:-1]):
-        yield Finding(Status.FAIL, "storage", "An object that was just written is not listed.")
+        yield Diagnosis(Status.FAIL, "storage", "An object that was just written is not listed.")
         return
-    yield Finding(Status.OK, "storage", f"{url(settings.storage)} can be listed, read and written")
+    yield Diagnosis(Status.OK, "storage", f"{url(settings.storage)} can be listed, read and written")
     if ignored:
         risk = "so two runs could lose each other's rows. Use Amazon S3, a current MinIO, or a directory."
-        yield Finding(Status.FAIL, "storage", f"It ignores {' and '.join(ignored)} on a write, {risk}")
+        yield Diagnosis(Status.FAIL, "storage", f"It ignores {' and '.join(ignored)} on a write, {risk}")
     else:
-        yield Finding(Status.OK, "storage", "it honours conditional writes")
+        yield Diagnosis(Status.OK, "storage", "it honours conditional writes")
     archived = {day for spec in DATED if (index := read_index(store, spec)) for day in index.days}
-    yield Finding(
+    yield Diagnosis(
         Status.OK, "storage", f"days archived, in a format that this release reads: {len(archived)}"
     )
     check_layout(settings.lake, store)
-    yield Finding(Status.OK, "storage", "maintenance cannot reach the archive")
+    yield Diagnosis(Status.OK, "storage", "maintenance cannot reach the archive")
 
 
-def check_lake(settings: Settings) -> Iterator[Finding]:
+def check_lake(settings: Settings) -> Iterator[Diagnosis]:
     try:
         with connect(settings.lake) as con:
             [(version,)] = con.execute("from current_snapshot()").fetchall()
@@ -46,9 +46,9 @@ def check_lake(settings: Settings) -> Iterator[Finding]:
     except Exception as error:
         if str(error) != NOTHING_PUBLISHED:
             raise
-        yield Finding(Status.OK, "lake", "nothing has been published yet")
+        yield Diagnosis(Status.OK, "lake", "nothing has been published yet")
     else:
-        yield Finding(Status.OK, "lake", f"snapshot {version} can be read")
+        yield Diagnosis(Status.OK, "lake", f"snapshot {version} can be read")
 
 
 def _ignored_conditions(store: Store) -> list[str]:

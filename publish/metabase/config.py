@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from elt.postgres import Dsn
-from elt.store import S3Location
+from elt.storage.store import S3Location
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from botocore.exceptions import BotoCoreError, ClientError
 
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
-from elt.store import S3Location
-from elt.store_s3 import s3_client
+from elt.storage.s3 import s3_client
+from elt.storage.store import S3Location
 
 _UNKNOWN_KEY = ("InvalidAccessKeyId", "SignatureDoesNotMatch")
 

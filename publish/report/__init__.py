@@ -10,7 +10,7 @@ from uuid import uuid4
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from elt import days
+from elt import clock
 from publish.dashboards.words import ENGINES
 from publish.lake import Lake, connect
 from publish.report import units
@@ -47,7 +47,7 @@ def render(content: Content) -> str:
     # Every report is a copy of the library, so it carries the library's licences.
     licences = _read("vendor/chart.js-LICENSE.md") + _read("vendor/kurkle-color-LICENSE.md")
     scripts = [f"/*\n{licences}*/\n{_read('vendor/chart.umd.min.js')}", _read("charts.js") + _read("page.js")]
-    now = days.now()
+    now = clock.now()
     return templates.get_template("report.html").render(
         content=content,
         written_at=now,

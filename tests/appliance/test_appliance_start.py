@@ -16,9 +16,9 @@ from lakehouse.appliance.dashboards import provision_options
 from lakehouse.appliance.environment import DEMO_PASSWORD
 from lakehouse.appliance.guard import PASSWORDS
 from lakehouse.appliance.layout import Layout, database_url
+from lakehouse.config.settings import load_settings
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
-from lakehouse.settings import load_settings
 from tests.support import compose, services
 from tests.support.compose import ODD_PASSWORD
 

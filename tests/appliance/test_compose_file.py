@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lakehouse import metabase_settings
 from lakehouse.appliance.environment import DEMO_PASSWORD
 from lakehouse.appliance.guard import PASSWORDS
 from lakehouse.appliance.layout import Layout
-from lakehouse.envfile import read_env_file
+from lakehouse.config import metabase as metabase_settings
+from lakehouse.config.envfile import read_env_file
 from tests.support import compose, services
 from tests.support.compose import ODD_PASSWORD, ROOT
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from airflow.sdk import DAG, task
 
 from dags.wiring import RETRIES, alert, leaving_cause
-from lakehouse.isolation import run_step
+from lakehouse.pipeline.isolation import run_step
 
 
 @task

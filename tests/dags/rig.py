@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from elt import days
 from lakehouse.appliance import environment
+from lakehouse.config.settings import load_settings
 from lakehouse.demo.schema import transaction
 from lakehouse.local.postgres import Postgres
 from lakehouse.local.stack import Stack
-from lakehouse.settings import load_settings
 from tests.support.small_lake import read_lake
 from tests.support.webhook import Webhook
 

@@ -14,14 +14,14 @@ from pathlib import Path
 
 import pytest
 
-from elt import days
-from elt.dbt_runner import PACKAGED_PROJECT
+from elt import clock, days
 from elt.errors import LakehouseError
 from elt.specs import SPECS
+from elt.transform.dbt_runner import PACKAGED_PROJECT
+from lakehouse.alerting.heartbeat import read_heartbeat
 from lakehouse.appliance import smoke
 from lakehouse.appliance.layout import Layout
 from lakehouse.demo.schema import create_schema
-from lakehouse.heartbeat import read_heartbeat
 from lakehouse.local import stack
 from lakehouse.local.postgres import Postgres
 from publish.lock import locked
@@ -39,7 +39,7 @@ PASSWORD = secrets.token_hex(12)
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     # "Yesterday" must stay the same day throughout.
-    if (left := days.end_of(days.now().date()) - days.now()) < timedelta(minutes=10):
+    if (left := days.end_of(clock.now().date()) - clock.now()) < timedelta(minutes=10):
         time.sleep(left.total_seconds() + 1)
     folder = tmp_path_factory.mktemp("airflow")
     dags = shutil.copytree(stack.DAGS, folder / "dags")
@@ -279,7 +279,7 @@ def test_with_the_scheduler_killed_the_deadman_raises_the_alarm(rig, scheduled, 
     assert rig.appliance("healthy", "heartbeat").wait() == 0
 
     # A limit that runs out a few seconds from now stands in for the 26 hours.
-    age = days.now() - read_heartbeat(rig.settings.store).at
+    age = clock.now() - read_heartbeat(rig.settings.store).at
     limit = {"LAKEHOUSE_DEADMAN_HOURS": f"{(age.total_seconds() + 4) / 3600:.5f}"}
     with rig.appliance("lakehouse", "deadman", "--watch", "1", **limit) as service:
         try:

@@ -2,9 +2,9 @@
 
 import secrets
 
+from lakehouse.config.metabase import MetabaseSettings, load_metabase_settings
+from lakehouse.config.settings import load_settings
 from lakehouse.local.process import find_program
-from lakehouse.metabase_settings import MetabaseSettings, load_metabase_settings
-from lakehouse.settings import load_settings
 from publish.metabase import key, role
 from tests.support import services
 

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from elt import days, warehouse
-from lakehouse.metabase_settings import load_metabase_settings
-from lakehouse.settings import load_settings
+from elt import days
+from elt.transform import warehouse
+from lakehouse.config.metabase import load_metabase_settings
+from lakehouse.config.settings import load_settings
 from publish.dashboards import load_dashboards
 from publish.lock import locked
 from publish.metabase.api import signed_in

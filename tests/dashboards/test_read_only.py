@@ -7,9 +7,9 @@ from botocore.exceptions import ClientError
 
 from elt.errors import UsageError
 from elt.postgres import Session
-from elt.store_s3 import s3_client
-from lakehouse.metabase_settings import load_metabase_settings
-from lakehouse.settings import load_settings
+from elt.storage.s3 import s3_client
+from lakehouse.config.metabase import load_metabase_settings
+from lakehouse.config.settings import load_settings
 from publish.metabase.connection import connection_details
 from publish.metabase.key import check_key
 from publish.metabase.role import check_role

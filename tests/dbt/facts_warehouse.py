@@ -12,9 +12,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from elt import inputs
-from elt.dbt_runner import Dbt, run_dbt
 from elt.specs import BY_NAME, DATED, TableSpec, Type
+from elt.transform import inputs
+from elt.transform.dbt_runner import Dbt, run_dbt
 
 TRENDS = ("+path:models/marts/trends",)
 FACTS_AND_TRENDS = ("+path:models/marts/facts", "+path:models/intermediate/facts", *TRENDS)

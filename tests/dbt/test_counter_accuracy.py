@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from elt.dbt_runner import Dbt
+from elt.transform.dbt_runner import Dbt
 from tests.dbt.facts_warehouse import Rows, Warehouse
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("counter_accuracy")]

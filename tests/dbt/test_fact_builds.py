@@ -12,9 +12,9 @@ from typing import Any
 
 import pytest
 
-from elt.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
 from elt.errors import BuildError
 from elt.specs import DATED
+from elt.transform.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
 from tests.dbt.facts_warehouse import Rows, Warehouse
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fact_builds")]

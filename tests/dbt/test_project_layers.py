@@ -6,8 +6,8 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt import inputs
-from elt.dbt_runner import Dbt, run_dbt
+from elt.transform import inputs
+from elt.transform.dbt_runner import Dbt, run_dbt
 from publish.dashboards import load_dashboards
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project_layers")]

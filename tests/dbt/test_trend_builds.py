@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt.dbt_runner import Dbt
+from elt.transform.dbt_runner import Dbt
 from tests.dbt.facts_warehouse import TRENDS, Rows, Warehouse
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("trend_builds")]

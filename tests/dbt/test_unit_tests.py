@@ -7,8 +7,8 @@ import duckdb
 import pytest
 import yaml
 
-from elt import inputs
-from elt.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
+from elt.transform import inputs
+from elt.transform.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt.dbt_runner import Dbt, run_dbt
+from elt.transform.dbt_runner import Dbt, run_dbt
 from tests.dbt.facts_warehouse import Rows, Warehouse
 from tests.dbt.test_trend_builds import rows_read
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from lakehouse.config.settings import load_settings
 from lakehouse.demo import folder, summary
 from lakehouse.demo.schema import transaction
-from lakehouse.settings import load_settings
 from tests.support import dbtower
 from tests.support.small_lake import command, read_lake
 

@@ -3,10 +3,10 @@
 import pyarrow.parquet as pq
 import pytest
 
-from elt import days
+from elt import clock
 from elt.specs import SPECS
+from lakehouse.config.settings import load_settings
 from lakehouse.demo.schema import transaction
-from lakehouse.settings import load_settings
 from tests.support import dbtower
 from tests.support.small_lake import command, read_lake
 
@@ -42,7 +42,7 @@ def test_a_first_run_archives_and_publishes_everything(source_url, tmp_path, cap
         cursor.execute(change)
     dbtower.collect(source_url, {"POSTGRESQL": 500, "MYSQL": 3})
     env = {"LAKEHOUSE_SOURCE_URL": dbtower.reader_url(source_url), "LAKEHOUSE_HOME": str(tmp_path)}
-    settings, today = load_settings(env), days.now().date()
+    settings, today = load_settings(env), clock.now().date()
 
     outcome = command(capsys, env, "run")
 

@@ -9,8 +9,8 @@ from datetime import timedelta
 from psycopg2.extensions import parse_dsn
 
 from elt import days
+from lakehouse.config.settings import load_settings
 from lakehouse.demo.schema import transaction
-from lakehouse.settings import load_settings
 from tests.support import dbtower, services
 from tests.support.small_lake import command, lake_env, read_lake
 

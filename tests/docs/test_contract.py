@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from elt.dbt_runner import PACKAGED_PROJECT
-from elt.records import FORMAT_VERSION
 from elt.specs import SPECS
+from elt.storage.records import FORMAT_VERSION
+from elt.transform.dbt_runner import PACKAGED_PROJECT
 from publish.pipeline_tables import PIPELINE_TABLES
 
 ROOT = Path(__file__).resolve().parents[2]

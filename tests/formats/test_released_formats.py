@@ -12,8 +12,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from elt.records import FORMAT_VERSION
-from lakehouse.settings import load_settings
+from elt.storage.records import FORMAT_VERSION
+from lakehouse.config.settings import load_settings
 from tests.support.small_lake import command
 from tests.support.source import Source, ago
 
@@ -76,8 +76,8 @@ def test_an_object_of_a_newer_format_is_refused_untouched(tmp_path, capsys, sour
     source.register(1)
     source.fill(ago(1), 1)
     with monkeypatch.context() as newer:
-        newer.setattr("elt.parquet.FORMAT_VERSION", FORMAT_VERSION + 1)
-        newer.setattr("elt.parquet.check_version", lambda *_: None)
+        newer.setattr("elt.archive.parquet.FORMAT_VERSION", FORMAT_VERSION + 1)
+        newer.setattr("elt.archive.parquet.check_version", lambda *_: None)
         assert command(capsys, env, "offload").status == 0
     source.late_row(ago(1))
     before = load_settings(env).store.tags("raw")

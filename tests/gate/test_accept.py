@@ -1,6 +1,6 @@
 import pytest
 
-from elt.records import read_record
+from elt.storage.records import read_record
 from tests.support.source import ago, at
 from tests.support.webhook import Reply
 

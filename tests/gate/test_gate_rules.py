@@ -2,8 +2,8 @@
 
 import pytest
 
-from gate.findings import Axis, Level
-from gate.ledger import read_judgement
+from gate.ledger import read_details
+from gate.results import Axis, Level
 from tests.support.source import ago, at
 
 DAY = ago(1)
@@ -24,7 +24,7 @@ def judged(site, source):
 def test_a_whole_day_passes_and_event_tables_say_that_they_skip(site, source, judged):
     source.fill(DAY, 1, 2)
     assert set(judged().axes.values()) == {Level.PASS}
-    findings = [each for each in read_judgement(site.store, DAY).findings if each.table == "backup_run"]
+    findings = [each for each in read_details(site.store, DAY).findings if each.table == "backup_run"]
     skipped = {each.axis for each in findings if each.level is Level.SKIP and "event table" in each.text}
     assert skipped == {Axis.COMPLETENESS, Axis.FRESHNESS}
     row = site.coverage(DAY)[1]
@@ -45,9 +45,9 @@ def test_a_source_row_that_is_not_archived_fails_reconciliation(site, source, ju
     source.fill(DAY, 1, 2)
     judged()
     change(source)
-    verdict = site.judge(DAY)
-    assert verdict.failed == {Axis.RECONCILIATION}
-    assert "1 source rows are not in" in verdict.detail
+    result = site.judge(DAY)
+    assert result.failed == {Axis.RECONCILIATION}
+    assert "1 source rows are not in" in result.detail
 
 
 def test_a_missing_partition_fails_completeness_too(site, source, judged):
@@ -65,9 +65,9 @@ def test_silent_instances_are_named_and_too_many_hold_the_day(source, judged, re
     source.register(3, 4)
     source.health(DAY, 1, 2, 3, 4)
     source.queries(DAY, *reporting)
-    verdict = judged(LAKEHOUSE_MAX_SILENT_FRACTION=limit)
-    assert verdict.axes[Axis.COMPLETENESS] == verdict.status == level
-    assert "db4" in verdict.detail and "db1" not in verdict.detail
+    result = judged(LAKEHOUSE_MAX_SILENT_FRACTION=limit)
+    assert result.axes[Axis.COMPLETENESS] == result.status == level
+    assert "db4" in result.detail and "db1" not in result.detail
 
 
 def test_a_partly_covered_instance_warns_and_its_coverage_is_measured(site, source, judged):
@@ -75,8 +75,8 @@ def test_a_partly_covered_instance_warns_and_its_coverage_is_measured(site, sour
     source.health(DAY, 2)
     source.queries(DAY, 2, hours=(0, 6), every=1)
     source.queries(DAY, 2, hours=(12, 24), every=1)
-    verdict = judged()
-    assert verdict.status is Level.WARN and "db2 (id 2) 75%" in verdict.detail
+    result = judged()
+    assert result.status is Level.WARN and "db2 (id 2) 75%" in result.detail
     row = site.coverage(DAY)[2]
     assert (row.status, row.observed_seconds, row.reason) == ("partial", 18 * 3600, "unexplained")
 

@@ -11,9 +11,9 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from elt import days
-from lakehouse import grants
+from lakehouse.config.settings import load_settings
+from lakehouse.doctor import grants
 from lakehouse.doctor.databases import catalog_needs
-from lakehouse.settings import load_settings
 from tests.support import dbtower
 from tests.support.roles import login, run
 from tests.support.small_lake import read_lake, write_lake

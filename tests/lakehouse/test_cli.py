@@ -6,7 +6,8 @@ import pytest
 import typer
 from psycopg2.extensions import make_dsn
 
-from lakehouse import cli, grants
+from lakehouse import cli
+from lakehouse.doctor import grants
 from tests.support.roles import login
 from tests.support.small_lake import command
 
@@ -104,7 +105,9 @@ def test_a_surprise_is_one_line_without_secrets_and_a_traceback_only_on_request(
     capsys, monkeypatch, flags, traceback
 ):
     env = {"AWS_SECRET_ACCESS_KEY": "a-long-secret"}
-    monkeypatch.setattr("lakehouse.deadman.check", lambda settings: int(env["AWS_SECRET_ACCESS_KEY"]))
+    monkeypatch.setattr(
+        "lakehouse.alerting.deadman.check", lambda settings: int(env["AWS_SECRET_ACCESS_KEY"])
+    )
     outcome = command(capsys, env, "deadman", *flags)
     assert (outcome.status, "Traceback" in outcome.err) == (1, traceback)
     assert "Unexpected ValueError" in outcome.err and "a-long-secret" not in outcome.err

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from elt.errors import UsageError
-from lakehouse.maintenance import maintain
-from lakehouse.settings import load_settings
+from lakehouse.config.settings import load_settings
+from lakehouse.upkeep.maintenance import maintain
 from publish import maintenance
 from publish.lock import locked
 from publish.maintenance_guard import check_deletable, check_layout

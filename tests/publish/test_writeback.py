@@ -6,9 +6,9 @@ import pytest
 
 from elt.postgres import Session
 from elt.specs import SPECS
-from lakehouse import grants
-from lakehouse.settings import load_settings
-from lakehouse.writeback import write_back
+from lakehouse.config.settings import load_settings
+from lakehouse.doctor import grants
+from lakehouse.pipeline.writeback import write_back
 from tests.support.roles import login, run
 from tests.support.small_lake import command, write_lake
 from tests.support.webhook import Webhook

@@ -17,15 +17,21 @@ _PATIENCE_SECONDS = 180
 _context = multiprocessing.get_context("forkserver")
 # Forked from a process that has these loaded, a child starts in milliseconds.
 _context.set_forkserver_preload(
-    ["dbt.cli.main", "dbt.adapters.duckdb", "elt.store_s3", "lakehouse.cli", "lakehouse.stages.building"]
+    [
+        "dbt.cli.main",
+        "dbt.adapters.duckdb",
+        "elt.storage.s3",
+        "lakehouse.cli",
+        "lakehouse.pipeline.stages.building",
+    ]
 )
 
 # There is a boundary before and after each call of these.
 _WRITES = {
-    "elt.store_directory:_write_synced": "draft",
-    "elt.store_directory:DirectoryStore.write": "store",
-    "elt.store_s3:S3Store.write": "store",
-    "elt.transform:run_dbt": "dbt",
+    "elt.storage.directory:_write_synced": "draft",
+    "elt.storage.directory:DirectoryStore.write": "store",
+    "elt.storage.s3:S3Store.write": "store",
+    "elt.transform.build:run_dbt": "dbt",
     "publish.publish:_Publish._copy": "table",
     "publish.publish:_Publish._note_days": "days",
     "publish.lock:Writer.write": "commit",

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from psycopg2.extensions import make_dsn
 
-from elt import days
+from elt import clock
 from elt.specs import INSTANCES, SPECS
 from lakehouse.demo.schema import purge, transaction
 
@@ -34,7 +34,7 @@ def register(url, instance_id, engine, since):
 
 def collect(url, ages):
     """An instance of each engine, registered so many days ago. Absent tables are left out."""
-    now = days.now()
+    now = clock.now()
     for instance_id, (engine, age) in enumerate(ages.items(), 1):
         register(url, instance_id, engine, now - timedelta(days=age))
     with transaction(url) as cursor:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from elt import days
-from lakehouse import chain
+from elt import clock, days
+from lakehouse.config.settings import Settings, load_settings
 from lakehouse.demo import database, schema
 from lakehouse.demo.fleet import targets_toml
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
-from lakehouse.settings import Settings, load_settings
+from lakehouse.pipeline import chain
 from publish.lake import connect
 
 
@@ -37,8 +37,8 @@ def build(postgres: Postgres, minio: Minio, folder: Path) -> DemoLake:
         "LAKEHOUSE_CATALOG_URL": postgres.create_database(),
         "LAKEHOUSE_TARGETS": str(folder / "targets.toml"),
     }
-    lake = DemoLake(env, load_settings(env), days.now().date())
+    lake = DemoLake(env, load_settings(env), clock.now().date())
     database.load(source, lake.today)
     chain.run(lake.settings, last=lake.today - days.DAY)
-    schema.purge(source, days.now())
+    schema.purge(source, clock.now())
     return lake

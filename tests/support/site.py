@@ -8,12 +8,12 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from elt.dbt_runner import PACKAGED_PROJECT
-from elt.layout import MAIN
-from gate.ledger import read_judgement, read_ledger
-from lakehouse import stages
-from lakehouse.runs import new_run
-from lakehouse.settings import load_settings
+from elt.archive.layout import MAIN
+from elt.transform.dbt_runner import PACKAGED_PROJECT
+from gate.ledger import read_details, read_ledger
+from lakehouse.config.settings import load_settings
+from lakehouse.pipeline import stages
+from lakehouse.pipeline.runs import new_run
 from publish.lake import connect
 from tests.support.small_lake import command, lake_env, read_lake
 from tests.support.source import Source
@@ -61,12 +61,12 @@ class Site:
         return stages.offload(self.settings, new_run("offload", first, last or first))
 
     def judge(self, day):
-        """The gate's verdict on the day as it is archived now."""
+        """The gate's result on the day as it is archived now."""
         stages.gate(self.settings, new_run("gate", day, day))
         return read_ledger(self.store)[day]
 
     def coverage(self, day, table="query_snapshot"):
-        rows = read_judgement(self.store, day).coverage
+        rows = read_details(self.store, day).coverage
         return {row.instance_id: row for row in rows if row.table_name == table}
 
     def archived(self, table="query_snapshot", name=MAIN):

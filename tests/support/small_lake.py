@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from lakehouse.cli import invoke
-from lakehouse.settings import Settings, load_settings
+from lakehouse.config.settings import Settings, load_settings
 from publish.lake import connect
 from publish.lock import locked
 
@@ -50,6 +50,9 @@ def read_lake(settings: Settings, query: str, at: int | None = None) -> list[tup
 def command(capsys: pytest.CaptureFixture[str], env: dict[str, str], *args: str) -> Outcome:
     """Run a command in this process, with these settings and no `.env`."""
     capsys.readouterr()
-    with mock.patch.dict(os.environ, env), mock.patch("lakehouse.settings.read_env_file", return_value={}):
+    with (
+        mock.patch.dict(os.environ, env),
+        mock.patch("lakehouse.config.settings.read_env_file", return_value={}),
+    ):
         status = invoke(args)
     return Outcome(status, *capsys.readouterr())

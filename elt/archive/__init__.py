@@ -1,0 +1,1 @@
+"""The archive: parquet objects, their manifests and the index of each table."""

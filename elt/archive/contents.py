@@ -1,0 +1,98 @@
+"""Reads the archive for the stages after it: days by their content hashes, and the registry's history."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+from elt.archive import parquet
+from elt.archive.index import DaySummary, TableIndex
+from elt.archive.layout import Partition, partition_of
+from elt.archive.manifest import read_manifest, short_hash
+from elt.archive.objects import Archive, DamageError, fetch_verified
+from elt.specs import BY_NAME, INSTANCES, TableSpec
+
+Indexes = Mapping[str, TableIndex]
+
+
+@dataclass(frozen=True)
+class InstanceVersion:
+    id: int
+    name: str
+    engine: str | None
+    created_at: datetime
+    enabled: bool
+    deleted: bool
+    seen_at: datetime
+
+
+def known_days(indexes: Indexes) -> set[date]:
+    """Every day that an offload has set out to read, whether or not it held rows."""
+    return {day for index in indexes.values() for day in index.days}
+
+
+def contents_of(indexes: Indexes, day: date) -> dict[str, str]:
+    """The content hash of each table that has rows on the day."""
+    return {
+        name: index.day(day).content_hash for name, index in indexes.items() if index.day(day).content_hash
+    }
+
+
+def day_content_hash(contents: Mapping[str, str]) -> str:
+    return short_hash(sorted(contents.items()))
+
+
+def day_samples_hash(contents: Mapping[str, str]) -> str:
+    """Leaves out the event tables: a backup verified weeks later changes nothing about the day's samples."""
+    return day_content_hash({name: content for name, content in contents.items() if BY_NAME[name].sampling})
+
+
+def fetch_day(archive: Archive, spec: TableSpec, day: date, folder: Path) -> tuple[str, list[Path]]:
+    """Verified copies of one table's day, and the content hash of exactly those copies."""
+    with archive.lock(spec):
+        manifest = read_manifest(archive.store, spec, day)
+        partitions = ((partition_of(spec, key), entry) for key, entry in manifest.items())
+        files = [
+            fetch_verified(archive.store, partition, entry, folder)
+            for partition, entry in partitions
+            if partition and not partition.aside
+        ]
+    return DaySummary().of(manifest).content_hash, files
+
+
+def fetch_registry(archive: Archive, spec: TableSpec, folder: Path) -> Path | None:
+    """A verified copy of an undated table, or of its second copy. None if it has never had a row."""
+    partition = Partition(spec, None)
+    with archive.open_day(spec, None, deep=True) as archived:
+        if partition not in archived.damaged:
+            path = archived.fetch(partition) if partition in archived.entries else None
+        elif (path := archived.second_copy()) is None:
+            problem = archived.damaged[partition]
+            raise DamageError(partition, f"{problem}, and so does its second copy. Restore it from a backup.")
+        return path.rename(folder / path.name) if path else None
+
+
+def read_instances(archive: Archive) -> dict[int, list[InstanceVersion]]:
+    """Each instance's versions, oldest first."""
+    with archive.scratch() as scratch:
+        path = fetch_registry(archive, INSTANCES, scratch)
+        rows = [row for table in parquet.read(path) for row in table.to_pylist()] if path else []
+    return _by_instance(
+        InstanceVersion(
+            id=row["id"],
+            name=row["name"],
+            engine=row["type"],
+            created_at=row["created_at"] or datetime.min,
+            enabled=row["collection_enabled"] is not False,
+            deleted=row["is_deleted"],
+            seen_at=row["seen_at"],
+        )
+        for row in sorted(rows, key=lambda row: row["revision"])
+    )
+
+
+def _by_instance(versions: Iterable[InstanceVersion]) -> dict[int, list[InstanceVersion]]:
+    grouped: dict[int, list[InstanceVersion]] = {}
+    for version in versions:
+        grouped.setdefault(version.id, []).append(version)
+    return grouped

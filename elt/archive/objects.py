@@ -1,0 +1,201 @@
+"""The archive: objects first, then their manifest, then the table's index. It only ever grows."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from elt.archive import parquet
+from elt.archive.index import DaySummary, TableIndex, read_index, update_day, update_index
+from elt.archive.layout import Partition, partition_of
+from elt.archive.manifest import Digest, Entry, read_manifest, write_manifest
+from elt.errors import LakehouseError
+from elt.specs import DATED, TableSpec
+from elt.storage.locks import file_lock, scratch_folder
+from elt.storage.store import Store
+
+_names = count()
+
+
+class DamageError(LakehouseError):
+    """An object is missing, or is not what its manifest says."""
+
+    def __init__(self, partition: Partition, problem: str) -> None:
+        super().__init__(f"{partition.key} {problem}")
+        self.partition, self.problem = partition, problem
+
+
+@dataclass(frozen=True)
+class Archive:
+    store: Store
+    workdir: Path
+
+    def lock(self, spec: TableSpec) -> AbstractContextManager[None]:
+        """Keeps this host's runs from meeting a half-written day. Between hosts, conditional writes do."""
+        return file_lock(self.workdir / "locks" / spec.name, f"the archive of {spec.name}")
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return scratch_folder(self.workdir / "scratch")
+
+    def index(self, spec: TableSpec) -> TableIndex:
+        """The table's index, after finishing what a crashed run left and replacing it if it is lost."""
+        index = read_index(self.store, spec) or self._reindex(spec)
+        unfinished = [day for day, summary in index.days.items() if summary.writing]
+        for day in unfinished:
+            with self.open_day(spec, day) as archived:
+                archived.unfinished = True
+        return (read_index(self.store, spec) or index) if unfinished else index
+
+    def indexes(self) -> dict[str, TableIndex]:
+        return {spec.name: self.index(spec) for spec in DATED}
+
+    @contextmanager
+    def open_day(self, spec: TableSpec, day: date | None, deep: bool = False) -> Iterator["ArchivedDay"]:
+        """One table and day, locked and checked. `deep` reads even the objects that look untouched."""
+        with self.lock(spec), self.scratch() as scratch:
+            archived = ArchivedDay(self.store, spec, day, scratch)
+            archived.check(deep)
+            yield archived
+            archived.commit()
+
+    def _reindex(self, spec: TableSpec) -> TableIndex:
+        partitions = (partition_of(spec, key) for key in self.store.tags(f"raw/{spec.name}"))
+        found = {partition.day for partition in partitions if partition and partition.day}
+
+        def mark(index: TableIndex) -> None:
+            index.days = {day: DaySummary(writing=True) for day in found} | index.days
+
+        return update_index(self.store, spec, mark) if found else TableIndex()
+
+
+def fetch_verified(store: Store, partition: Partition, entry: Entry, folder: Path) -> Path:
+    """A private copy of the object, which is exactly what the manifest describes."""
+    path = new_file(folder)
+    if store.fetch(partition.key, path) is None:
+        raise DamageError(partition, "is missing")
+    if parquet.sha256(path) != entry.sha256:
+        raise DamageError(partition, "differs from its manifest")
+    return path
+
+
+def new_file(folder: Path) -> Path:
+    return folder / f"{next(_names)}.parquet"
+
+
+class ArchivedDay:
+    """The objects of one table and day, while they are being added to."""
+
+    def __init__(self, store: Store, spec: TableSpec, day: date | None, scratch: Path) -> None:
+        self.store, self.spec, self.day, self.scratch = store, spec, day, scratch
+        self._stored = read_manifest(store, spec, day)
+        self._tags = store.tags(Partition(spec, day).folder)
+        self.entries = {
+            partition: entry for key, entry in self._stored.items() if (partition := partition_of(spec, key))
+        }
+        self.damaged: dict[Partition, str] = {}
+        self.unfinished = False
+
+    def check(self, deep: bool) -> None:
+        listed = {partition for key in self._tags if (partition := partition_of(self.spec, key))}
+        for partition in listed | self.entries.keys():
+            entry = self.entries.get(partition)
+            if deep or entry is None or entry.etag != self._tags.get(partition.key):
+                self._examine(partition, entry)
+
+    def exists(self, partition: Partition) -> bool:
+        return partition.key in self._tags
+
+    def fetch(self, partition: Partition) -> Path:
+        return fetch_verified(self.store, partition, self.entries[partition], self.scratch)
+
+    def lineage(self, partition: Partition, archived: Path) -> tuple[str, ...]:
+        """What the next version of this object supersedes."""
+        return (self.entries[partition].sha256, *parquet.footer(archived, partition.key).supersedes)
+
+    def put(self, partition: Partition, path: Path, source_digest: Digest | None) -> None:
+        """Replace the object, unless another writer has since we looked."""
+        old = self.entries.get(partition)
+        entry = _describe(partition, path, tag="", old=old)
+        if old and entry.rows < old.rows:
+            raise LakehouseError(f"Refused to shrink {partition.key} from {old.rows} rows to {entry.rows}.")
+        self._begin()
+        if partition in self.damaged:
+            self._quarantine(partition)
+        tag = self.store.write(partition.key, path, self._tags.get(partition.key))
+        self._tags[partition.key] = tag
+        self.entries[partition] = replace(entry, etag=tag, source_digest=source_digest)
+        self.damaged.pop(partition, None)
+
+    def commit(self) -> None:
+        changes = {
+            partition.key: entry
+            for partition, entry in self.entries.items()
+            if entry != self._stored.get(partition.key)
+        }
+        if not changes and not self.unfinished:
+            return
+        self._begin()
+        manifest = write_manifest(self.store, self.spec, self.day, changes) if changes else self._stored
+        if self.day:
+            update_day(self.store, self.spec, self.day, lambda summary: summary.of(manifest))
+        elif not self.damaged:
+            self._keep_second_copy()
+
+    def _begin(self) -> None:
+        if self.day and not self.unfinished:
+            update_day(self.store, self.spec, self.day, lambda summary: replace(summary, writing=True))
+        self.unfinished = True
+
+    def _examine(self, partition: Partition, entry: Entry | None) -> None:
+        path = new_file(self.scratch)
+        tag = self.store.fetch(partition.key, path)
+        if tag is None:
+            self._tags.pop(partition.key, None)
+            self.damaged[partition] = "is missing"
+            return
+        self._tags[partition.key] = tag
+        if entry and parquet.sha256(path) == entry.sha256:
+            self.entries[partition] = replace(entry, etag=tag)
+        elif (footer := parquet.intact_footer(path, partition.key)) and (
+            entry is None or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows)
+        ):
+            # Its writer died before the manifest, or is another host that has not got there yet.
+            self.entries[partition] = _describe(partition, path, tag, entry)
+        else:
+            self.damaged[partition] = "differs from its manifest" if entry else "is unreadable"
+        path.unlink()
+
+    def _quarantine(self, partition: Partition) -> None:
+        """Even a damaged object is not overwritten without a copy."""
+        path = new_file(self.scratch)
+        if self.store.fetch(partition.key, path):
+            key = f"control/quarantine/{partition.key}.{parquet.sha256(path)[:16]}"
+            if self.store.read(key) is None:
+                self.store.write(key, path, None)
+
+    def second_copy(self) -> Path | None:
+        """A registry's second copy, if it is up to date: every day needs it, and the source has no past."""
+        partition, path = Partition(self.spec, None), new_file(self.scratch)
+        found = partition in self.entries and self.store.fetch(self._second_copy_key, path)
+        return path if found and parquet.sha256(path) == self.entries[partition].sha256 else None
+
+    def _keep_second_copy(self) -> None:
+        partition = Partition(self.spec, None)
+        if partition in self.entries and not self.second_copy():
+            tag = self.store.tags("control/spare").get(self._second_copy_key)
+            self.store.write(self._second_copy_key, self.fetch(partition), tag)
+
+    @property
+    def _second_copy_key(self) -> str:
+        return f"control/spare/{self.spec.name}.copy"
+
+
+def _describe(partition: Partition, path: Path, tag: str, old: Entry | None) -> Entry:
+    rows, checksum = parquet.footer(path, partition.key).rows, parquet.sha256(path)
+    content = old.content_hash if old and old.rows == rows else checksum
+    if partition.aside:
+        # Until they are compared with the main object, all its rows count as stranded.
+        return Entry(rows, checksum, tag, content, stranded=rows)
+    return Entry(rows, checksum, tag, content, *parquet.id_range(path), vanished=old.vanished if old else 0)

@@ -1,0 +1,104 @@
+"""The union of an archived object and rows fresh from the source. Archived rows are copied, never changed."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from elt import clock
+from elt.archive import parquet
+from elt.specs import Kind, TableSpec
+from elt.sql import identifier, literal, read_parquet
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@contextmanager
+def scratch_database(folder: Path) -> Iterator["DuckDBPyConnection"]:
+    """Small in memory; what does not fit spills into `folder`."""
+    import duckdb  # slow to import, and a first offload never needs it
+
+    with duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "memory_limit": "300MB",
+            "threads": 1,
+            "temp_directory": str(folder / "spill"),
+        }
+    ) as con:
+        con.execute("set enable_progress_bar = false")
+        yield con
+
+
+class Union:
+    """Compares `archived` (None if there is no object yet) with `fresh`."""
+
+    def __init__(
+        self, con: "DuckDBPyConnection", spec: TableSpec, archived: Path | None, fresh: Path
+    ) -> None:
+        self._con, self._spec, self._archived = con, spec, archived
+        con.execute(f"create view fresh as from {read_parquet([fresh])}")
+        if archived:
+            con.execute(f"create view archived as from {read_parquet([archived])}")
+        else:
+            con.from_arrow(parquet.schema(spec).empty_table()).create_view("archived")
+        con.execute(f"create view standing as {self._standing()}")
+        con.execute(f"create table added as {self._added()}")
+        self.added = self._count("from added")
+
+    def reused_ids(self) -> int:
+        """Added rows that have the id of another row, where DBTower never updates one so."""
+        same = "false" if self._spec.kind is Kind.APPEND_ONLY else _match(("id", *self._spec.identity))
+        known = "id in (select id from archived)"
+        return self._count(f"from added a where {known} and not exists (from archived b where {same})")
+
+    def vanished(self, since: datetime, instances: Collection[int]) -> int:
+        """Archived rows from `since` on, of these instances, that the source no longer has."""
+        return self._count(
+            f"from standing a anti join fresh b on {_match(('id',))} "
+            f"where a.{self._spec.time_column} >= {literal(since)} "
+            f"and a.instance_id in (select unnest({list(instances)}::bigint[]))"
+        )
+
+    def write(self, path: Path, supersedes: Sequence[str]) -> None:
+        order = ", ".join(map(identifier, (*self._spec.series, "id", "revision")))
+        batches = self._con.execute(f"from added order by {order}").to_arrow_reader(parquet.ROW_GROUP)
+        archived = parquet.read(self._archived) if self._archived else ()
+        added = (pa.Table.from_batches([batch]) for batch in batches)
+        parquet.write(self._spec, chain(archived, added), path, supersedes)
+
+    def _standing(self) -> str:
+        """The rows that a fresh one is compared with: of a mutable row, only its latest version."""
+        if self._spec.kind is Kind.APPEND_ONLY:
+            return "from archived"
+        key = ", ".join(("id", *self._spec.identity)) if self._spec.dated else "id"
+        latest = f"from archived qualify revision = max(revision) over (partition by {key})"
+        return latest if self._spec.dated else f"from ({latest}) where not is_deleted"
+
+    def _added(self) -> str:
+        columns = ", ".join(map(identifier, self._spec.names))
+        rows = f"select {columns} from fresh a anti join standing b on {_match(self._spec.names)}"
+        if not self._spec.dated:
+            rows = f"""
+                select *, {literal(clock.now())}::timestamp as seen_at from (
+                    select *, false as is_deleted from ({rows})
+                    union all
+                    select {columns}, true from standing anti join fresh using (id)
+                )"""
+        return f"""
+            select a.*,
+                (coalesce(b.top, -1) + row_number() over (partition by a.id order by a))::integer as revision
+            from ({rows}) a
+            left join (select id, max(revision) as top from archived group by id) b on {_match(("id",))}"""
+
+    def _count(self, rows: str) -> int:
+        return int(self._con.execute(f"select count(*) {rows}").fetchall()[0][0])
+
+
+def _match(names: Sequence[str]) -> str:
+    return " and ".join(f"a.{name} is not distinct from b.{name}" for name in map(identifier, names))

@@ -1,0 +1,1 @@
+"""Keeps the names of released versions working. `moved` lists them, and `hook` serves them."""

@@ -1,0 +1,1 @@
+"""The offload: copies new and changed rows from the source into the archive."""

@@ -1,0 +1,1 @@
+"""Reading DBTower's database: connections, its schema, and `COPY`."""

@@ -1,0 +1,131 @@
+"""The store on MinIO or any S3 that honours conditional writes."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import HTTPError
+
+from elt.errors import LakehouseError, TransientError, UsageError, first_line
+from elt.postgres import CONNECT_TIMEOUT
+from elt.storage.store import ConflictError, S3Location
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+# How long S3 may stay silent in one attempt. It bounds a pause, not a transfer.
+SILENCE_SECONDS = 10
+
+
+# It holds no setting of ours, only S3's description, which is slow to read.
+_session = cache(boto3.Session)
+
+
+def s3_client(location: S3Location, timeout: float) -> "S3Client":
+    config = Config(
+        connect_timeout=CONNECT_TIMEOUT,
+        read_timeout=min(timeout, SILENCE_SECONDS),
+        retries={"mode": "standard", "total_max_attempts": 2},
+        s3={"addressing_style": "path" if location.endpoint else "auto"},
+        # Not every S3 knows the newer checksum headers, and the manifests carry our own.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+    )
+    return _session().client(
+        "s3",
+        endpoint_url=location.endpoint,
+        region_name=location.region,
+        aws_access_key_id=location.access_key,
+        aws_secret_access_key=location.secret_key,
+        aws_session_token=location.session_token,
+        config=config,
+    )
+
+
+class S3Store:
+    def __init__(self, location: S3Location, timeout: float) -> None:
+        self.location = location
+        self.client = s3_client(location, timeout)
+
+    def read(self, key: str) -> tuple[bytes, str] | None:
+        with self._errors(key):
+            response = self._get(key)
+            return (response["Body"].read(), response["ETag"]) if response else None
+
+    def fetch(self, key: str, destination: Path) -> str | None:
+        with self._errors(key):
+            response = self._get(key)
+            if response is None:
+                return None
+            with destination.open("wb") as file:
+                shutil.copyfileobj(response["Body"], file)
+            return str(response["ETag"])
+
+    def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
+        condition: dict[str, Any] = {"IfMatch": replacing} if replacing else {"IfNoneMatch": "*"}
+        with self._errors(key), ExitStack() as stack:
+            body = content if isinstance(content, bytes) else stack.enter_context(content.open("rb"))
+            return self.client.put_object(
+                Bucket=self.location.bucket, Key=self.location.key(key), Body=body, **condition
+            )["ETag"]
+
+    def tags(self, folder: str, after: str = "") -> dict[str, str]:
+        root = self.location.key("")
+        start: dict[str, Any] = {"StartAfter": root + after} if after else {}
+        with self._errors(folder):
+            pages = self.client.get_paginator("list_objects_v2").paginate(
+                Bucket=self.location.bucket, Prefix=f"{root}{folder}/", **start
+            )
+            return {
+                item["Key"].removeprefix(root): item["ETag"]
+                for page in pages
+                for item in page.get("Contents", [])
+            }
+
+    def _get(self, key: str) -> Any:
+        try:
+            return self.client.get_object(Bucket=self.location.bucket, Key=self.location.key(key))
+        except self.client.exceptions.NoSuchKey:
+            return None
+
+    @contextmanager
+    def _errors(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except ClientError as error:
+            raise _refusal(error, self.location, key) from error
+        except (BotoCoreError, HTTPError) as error:
+            raise TransientError(
+                f"The S3 storage did not answer: {first_line(error)}. "
+                "Check that it is running, and AWS_ENDPOINT_URL."
+            ) from error
+
+
+def _refusal(error: ClientError, location: S3Location, key: str) -> LakehouseError:
+    code = error.response.get("Error", {}).get("Code", "")
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    if code in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"):
+        return ConflictError(f"Another run changed {key}. Run again.")
+    if code == "NoSuchBucket":
+        return UsageError(
+            f"The bucket '{location.bucket}' does not exist. Create it, or correct LAKEHOUSE_STORAGE_URL."
+        )
+    if code in ("InvalidAccessKeyId", "SignatureDoesNotMatch"):
+        return UsageError(
+            f"The S3 storage rejected the key ({code}). Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    if status == 403:
+        return UsageError(
+            f"The S3 key may not use {key} in the bucket '{location.bucket}' ({code}). "
+            "Allow it to list, read and write there."
+        )
+    if status == 507:
+        return TransientError(f"The S3 storage is full ({code}). Free some space and run again.")
+    kind = TransientError if status >= 500 or status in (408, 429) else LakehouseError
+    return kind(f"The S3 storage failed on {key}: {first_line(error)}")

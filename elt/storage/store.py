@@ -1,0 +1,50 @@
+"""Where the archive and the control records live. There is no delete: the archive only grows."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from elt.errors import TransientError
+
+
+class ConflictError(TransientError):
+    """Another writer replaced the object first. Read it again, and redo the work on top."""
+
+
+@dataclass(frozen=True)
+class S3Location:
+    bucket: str
+    prefix: str  # no slash at either end; may be empty
+    endpoint: str | None  # None means Amazon
+    region: str
+    access_key: str = field(repr=False)
+    secret_key: str = field(repr=False)
+    session_token: str | None = field(default=None, repr=False)
+
+    def key(self, name: str) -> str:
+        return f"{self.prefix}/{name}" if self.prefix else name
+
+
+Location = Path | S3Location
+
+
+class Store(Protocol):
+    """Keys are `/`-separated. A tag is an opaque version: it changes whenever the object does."""
+
+    def read(self, key: str) -> tuple[bytes, str] | None:
+        """The content and its tag, or None if there is no such object."""
+
+    def fetch(self, key: str, destination: Path) -> str | None:
+        """Copy one version of the object to a new local file, and return its tag."""
+
+    def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
+        """Replace the version tagged `replacing` (None: create) atomically, or raise ConflictError."""
+
+    def tags(self, folder: str, after: str = "") -> dict[str, str]:
+        """The objects below a folder whose keys sort after `after`."""
+
+
+def url(location: Location, key: str = "") -> str:
+    if isinstance(location, Path):
+        return f"{location}/{key}"
+    return f"s3://{location.bucket}/{location.key(key)}"

@@ -1,0 +1,1 @@
+"""The transform: runs dbt on the admitted days, into the warehouse."""

@@ -1,0 +1,165 @@
+"""Brings the warehouse level with the admitted days. New days, late rows and rebuilds are one path."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from elt import days
+from elt.archive import parquet
+from elt.archive.contents import day_content_hash, fetch_day, fetch_registry
+from elt.archive.manifest import short_hash
+from elt.archive.objects import Archive, DamageError
+from elt.errors import TransientError
+from elt.specs import DATED, UNDATED
+from elt.transform import inputs, warehouse
+from elt.transform.dbt_runner import Dbt, logic_hash, run_dbt
+from elt.transform.inputs import Coverage, Target
+from elt.transform.models import published_models
+from elt.transform.warehouse import BuiltDay, State
+
+log = logging.getLogger(__name__)
+
+# Archived rows that one dbt invocation takes: few enough for its memory, enough to outweigh its start-up.
+CHUNK_ROWS = 8_000_000
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """A day as the gate let it through."""
+
+    content_hash: str
+    # The next day's build reads this day's samples and coverage, and so depends on them.
+    samples_and_coverage_hash: str
+    rows: int
+    # Its objects are damaged now. What was built from them stays, and nothing more can be.
+    frozen: bool = False
+
+
+class StaleError(TransientError):
+    """The archive's day is no longer what the gate admitted."""
+
+    def __init__(self, day: date) -> None:
+        super().__init__(f"{day} changed while it was being built. Run again.")
+        self.day = day
+
+
+@dataclass(frozen=True)
+class Transform:
+    archive: Archive
+    dbt: Dbt
+    admitted: Mapping[date, Admitted]
+    # Raises StaleError if the day's coverage is not the admitted one.
+    coverage: Callable[[date], Sequence[Coverage]]
+    targets: Sequence[Target]
+
+    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> list[date]:
+        """Returns the days that were built or taken out."""
+        state = self._state()
+        todo = sorted(day for day in {*self.admitted, *state.days} if not self._is_current(state, day))
+        with self.archive.scratch() as scratch:
+            found = {spec.name: fetch_registry(self.archive, spec, scratch) for spec in UNDATED}
+            registries = {name: [path] for name, path in found.items() if path}
+            marts = short_hash([*(parquet.sha256(path) for [path] in registries.values()), *self.targets])
+            if not todo and state.marts_build_key == marts:
+                return []
+            published = {*state.days.keys() - set(todo), *filter(self._usable, todo)}
+            chunks = list(self._chunks(todo))
+            for done, chunk in enumerate(chunks):
+                progress(done, len(chunks))
+                self._build(state, chunk, sorted(published), registries, marts if chunk is chunks[-1] else "")
+            progress(len(chunks), len(chunks))
+        return todo
+
+    def _state(self) -> State:
+        state, logic = warehouse.read_state(self.dbt), logic_hash(self.dbt)
+        if state and state.logic_hash == logic:
+            return state
+        if state:
+            log.info("The dbt project has changed, so all history is built again")
+        warehouse.discard(self.dbt)
+        return State(logic)
+
+    def _usable(self, day: date) -> bool:
+        return day in self.admitted and not self.admitted[day].frozen
+
+    def _key(self, state: State, day: date, lead_in: bool) -> str:
+        own, before = (
+            self.admitted[day],
+            self.admitted[day - days.DAY].samples_and_coverage_hash if lead_in else "",
+        )
+        return short_hash([state.logic_hash, own.content_hash, own.samples_and_coverage_hash, before])
+
+    def _is_current(self, state: State, day: date) -> bool:
+        if day not in self.admitted:
+            return False
+        if day not in state.days:
+            return not self._usable(day)
+        # A day built while the one before it was still readable is the better for it.
+        options = {self._usable(day - days.DAY), day - days.DAY in self.admitted}
+        return state.days[day].build_key in {self._key(state, day, lead_in) for lead_in in options}
+
+    def _chunks(self, todo: Sequence[date]) -> Iterator[list[date]]:
+        """At least one, since the marts may be due without any day."""
+        chunk: list[date] = []
+        rows = 0
+        for day in todo:
+            more = self.admitted[day].rows if self._usable(day) else 0
+            if chunk and rows + more > CHUNK_ROWS:
+                yield chunk
+                chunk, rows = [], 0
+            chunk.append(day)
+            rows += more
+        yield chunk
+
+    def _build(
+        self,
+        state: State,
+        chunk: Sequence[date],
+        published: Sequence[date],
+        registries: Mapping[str, Sequence[Path]],
+        marts: str,
+    ) -> None:
+        own = {day for day in chunk if self._usable(day)}
+        before = {day - days.DAY for day in own if self._usable(day - days.DAY)} - own
+        with self.archive.scratch() as scratch:
+            files = {**registries, **self._fetch(own, before, scratch)}
+            coverage = [row for day in sorted(own | before) for row in self.coverage(day)]
+            state.marts_build_key = ""
+            state.days |= dict.fromkeys(chunk, BuiltDay())
+            with warehouse.connect(self.dbt) as con:
+                warehouse.write_state(con, state)
+                inputs.load(con, files, chunk, published, coverage, self.targets)
+            run_dbt(
+                self.dbt, ["build"] if marts else ["build", "--select", "+config.materialized:incremental"]
+            )
+        for day in chunk:
+            if day in own:
+                key = self._key(state, day, self._usable(day - days.DAY))
+                state.days[day] = BuiltDay(self.admitted[day].content_hash, key)
+            else:
+                del state.days[day]
+        state.marts_build_key, state.tables = marts, published_models(self.dbt)
+        with warehouse.connect(self.dbt) as con:
+            warehouse.write_state(con, state)
+
+    def _fetch(self, own: set[date], before: set[date], folder: Path) -> dict[str, list[Path]]:
+        files: dict[str, list[Path]] = defaultdict(list)
+        indexes = self.archive.indexes()
+        for day in sorted(own | before):
+            contents = {}
+            for spec in DATED:
+                content = indexes[spec.name].day(day).content_hash
+                if content and (day in own or spec.counters):
+                    try:
+                        content, paths = fetch_day(self.archive, spec, day, folder)
+                    except DamageError as error:
+                        raise StaleError(day) from error
+                    files[spec.name] += paths
+                if content:
+                    contents[spec.name] = content
+            if day_content_hash(contents) != self.admitted[day].content_hash:
+                raise StaleError(day)
+        return files

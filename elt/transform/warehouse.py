@@ -1,0 +1,75 @@
+"""The warehouse file and its record of what it holds. It is a cache: an unreadable one is built again."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Annotated
+
+import duckdb
+from pydantic import TypeAdapter, ValidationError
+
+from elt.errors import TransientError, first_line
+from elt.storage.records import stored_as
+from elt.transform.dbt_runner import Dbt
+from elt.transform.models import TableDefinition
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class BuiltDay:
+    content_hash: Annotated[str, stored_as("fingerprint")] = ""
+    # A hash of everything that the day was built from. Empty while dbt is building the day, so that an
+    # interrupted build is done again.
+    build_key: Annotated[str, stored_as("key")] = ""
+
+
+@dataclass
+class State:
+    """What the warehouse holds. It is stored in the warehouse file."""
+
+    logic_hash: Annotated[str, stored_as("logic")]
+    days: Annotated[dict[date, BuiltDay], stored_as("days")] = field(default_factory=dict)
+    # A hash of the registries and targets that the marts were built from. Empty while they are behind.
+    marts_build_key: Annotated[str, stored_as("marts")] = ""
+    tables: Annotated[list[TableDefinition], stored_as("tables")] = field(default_factory=list)
+
+
+_STATE = TypeAdapter(State)
+
+
+@contextmanager
+def connect(dbt: Dbt) -> Iterator[duckdb.DuckDBPyConnection]:
+    dbt.workdir.mkdir(parents=True, exist_ok=True)
+    with duckdb.connect(dbt.warehouse, config=dbt.duckdb_config) as con:
+        con.execute("set enable_progress_bar = false")
+        yield con
+
+
+def read_state(dbt: Dbt) -> State | None:
+    """None if there is no warehouse, or none that can be read."""
+    if not dbt.warehouse.exists():
+        return None
+    try:
+        with connect(dbt) as con:
+            return _STATE.validate_json(con.execute("select note from state.state").fetchall()[0][0])
+    except (duckdb.Error, ValidationError) as error:
+        if "Could not set lock" in str(error):
+            raise TransientError(
+                f"Another program has {dbt.warehouse} open. Close it, and run again."
+            ) from error
+        log.warning("The warehouse cannot be read, so it is built again: %s", first_line(error))
+        return None
+
+
+def write_state(con: duckdb.DuckDBPyConnection, state: State) -> None:
+    note = _STATE.dump_json(state, by_alias=True, warnings=False).decode()
+    con.execute("create schema if not exists state")
+    con.execute("create or replace table state.state as select ? as note", [note])
+
+
+def discard(dbt: Dbt) -> None:
+    for path in (dbt.warehouse.with_suffix(".duckdb.wal"), dbt.warehouse):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Telling people about the pipeline's health: alerts, the webhook, the heartbeat and the deadman."""

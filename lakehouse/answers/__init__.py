@@ -1,0 +1,1 @@
+"""Reading the lake for a person: `explain`, and the output formats."""

@@ -1,0 +1,1 @@
+"""What the user sets: settings, `.env`, database addresses, targets and days."""

@@ -1,0 +1,109 @@
+"""Settings, from the environment and `.env`, checked before any work starts."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from elt.errors import UsageError
+from elt.postgres import Dsn
+from elt.specs import SNAPSHOT_RETENTION_DAYS
+from elt.storage.factory import open_store
+from elt.storage.store import Location, Store
+from elt.transform.dbt_runner import PACKAGED_PROJECT, Dbt
+from lakehouse import redaction
+from lakehouse.config.envfile import read_env_file
+from lakehouse.config.storage import storage_location
+from lakehouse.config.values import database, http_url, local_folder, local_path, number, whole_number
+from publish.lake import Lake
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    storage: Location
+    source: Dsn | None
+    catalog: Dsn | None
+    writeback: Dsn | None
+    webhook_url: str | None = field(repr=False)
+    targets: Path | None
+    lookback_days: int
+    retention_days: int
+    max_silent_fraction: float
+    source_connections: int
+    statement_timeout: float
+    memory_limit: str
+    snapshot_days: int
+    deadman_hours: float
+    dbt_project: Path
+    # Every value that is set, for the commands that have settings of their own.
+    env: Mapping[str, str] = field(repr=False)
+
+    @cached_property
+    def store(self) -> Store:
+        return open_store(self.storage, self.statement_timeout)
+
+    @property
+    def lake(self) -> Lake:
+        catalog = self.catalog or self.home / "catalog.sqlite"
+        return Lake(catalog, self.storage, self.home, self.statement_timeout, self.memory_limit)
+
+    @property
+    def dbt(self) -> Dbt:
+        return Dbt(self.home, self.dbt_project, self.memory_limit)
+
+    def require_source(self) -> Dsn:
+        if self.source is None:
+            raise UsageError(
+                "LAKEHOUSE_SOURCE_URL is not set. Set it, in the environment or in .env, to DBTower's "
+                "database: postgresql://user:password@host:5432/dbtower"
+            )
+        return self.source
+
+
+def read_environment() -> dict[str, str]:
+    """The environment over `.env` in the working directory. An empty value is unset."""
+    return _set_values(read_env_file(Path(".env"))) | _set_values(os.environ)
+
+
+def load_settings(env: Mapping[str, str] | None = None) -> Settings:
+    """From `env` alone if it is given, else from the environment and `.env`."""
+    env = read_environment() if env is None else _set_values(env)
+    redaction.learn_environment(env)
+    home = local_folder("LAKEHOUSE_HOME", env.get("LAKEHOUSE_HOME", ".lakehouse"))
+    return Settings(
+        home=home,
+        storage=storage_location(env, home),
+        source=database(env, "LAKEHOUSE_SOURCE_URL"),
+        catalog=database(env, "LAKEHOUSE_CATALOG_URL"),
+        writeback=database(env, "LAKEHOUSE_WRITEBACK_URL"),
+        webhook_url=http_url(env, "LAKEHOUSE_WEBHOOK_URL"),
+        targets=local_path("LAKEHOUSE_TARGETS", env["LAKEHOUSE_TARGETS"])
+        if "LAKEHOUSE_TARGETS" in env
+        else None,
+        lookback_days=whole_number(env, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
+        retention_days=whole_number(env, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650),
+        max_silent_fraction=number(env, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
+        source_connections=whole_number(env, "LAKEHOUSE_SOURCE_CONNECTIONS", 2, 1, 32),
+        statement_timeout=number(env, "LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS", 60, 1, 86400),
+        memory_limit=f"{whole_number(env, 'LAKEHOUSE_MEMORY_MB', 1200, 256, 1_000_000)}MB",
+        snapshot_days=whole_number(env, "LAKEHOUSE_SNAPSHOT_DAYS", 7, 0, 3650),
+        deadman_hours=number(env, "LAKEHOUSE_DEADMAN_HOURS", 26, 0, 8760),
+        dbt_project=_dbt_project(env),
+        env=env,
+    )
+
+
+def _set_values(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value.strip() for name, value in env.items() if value.strip()}
+
+
+def _dbt_project(env: Mapping[str, str]) -> Path:
+    name = "LAKEHOUSE_DBT_PROJECT"
+    project = local_path(name, env[name]) if name in env else PACKAGED_PROJECT
+    if not (project / "dbt_project.yml").is_file():
+        raise UsageError(
+            f"{name}={project} holds no dbt_project.yml. Name a copy of dbt_project/, or unset it."
+        )
+    return project

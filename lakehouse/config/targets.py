@@ -1,0 +1,130 @@
+"""Reads the user's limits and objectives. The defaults are in dbt_project/macros/verdicts/targets.sql."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from elt.errors import UsageError, first_line
+from elt.transform.inputs import Target
+from lakehouse.config.envfile import decode
+from lakehouse.config.quantities import COUNT, DAYS, HOURS, PERCENT, RATIO, SIZE, Measure, parse_quantity
+
+MAX_FILE_BYTES = 2**20
+
+# Each key's measure, and its lowest and highest value.
+KEYS: Mapping[str, tuple[Measure, float, float]] = {
+    "capacity": (SIZE, 1, 1e18),
+    "capacity_window_days": (DAYS, 14, 90),
+    "capacity_min_days": (DAYS, 3, 90),
+    "plan_regression_ratio": (RATIO, 1.01, 100),
+    "plan_min_calls": (COUNT, 1, 1e12),
+    "backup_gap_hours": (HOURS, 0.01, 87_600),
+    "log_backup_gap_hours": (HOURS, 0.01, 87_600),
+    "backup_policy_factor": (RATIO, 1, 100),
+    "backup_fallback_hours": (HOURS, 0.01, 87_600),
+    "index_min_days": (DAYS, 1, 90),
+    "config_latency_ratio": (RATIO, 1.01, 100),
+    "config_min_calls": (COUNT, 1, 1e12),
+    "config_size_growth_pct": (PERCENT, 1, 1000),
+    # 0.999 is a fraction written by mistake, and 100 leaves no error budget to report on.
+    "uptime_pct": (PERCENT, 10, 99.9999),
+    "uptime_min_coverage_pct": (PERCENT, 1, 100),
+    "uptime_at_risk_pct": (PERCENT, 0, 100),
+    "query_regression_pct": (PERCENT, 1, 10_000),
+    "query_min_calls": (COUNT, 1, 1e12),
+    "query_noise_factor": (RATIO, 0, 100),
+    "baseline_top_queries": (COUNT, 1, 10_000),
+    "baseline_min_observations": (COUNT, 2, 26),
+}
+
+_BARE_INSTANCE = re.compile(r"""\[\s*instances\s*\.\s*([^"'\]\s][^"\]]*?)\s*\]\s*(#.*)?""")
+_ASSIGNMENT = re.compile(r"(?:export\s+)?([^=#\[]+)=(.*)")
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ")
+
+
+def read_targets(path: Path | None) -> list[Target]:
+    """What the file sets, and nothing else: a key left out or left empty keeps its default."""
+    if path is None:
+        return []
+    try:
+        document = _parse(decode(_read(path)))
+        return [target for name, section in _sections(document) for target in _targets(name, section)]
+    except ValueError as error:
+        raise UsageError(f"Targets file {path}: {error}") from error
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"{error.strerror}. Point LAKEHOUSE_TARGETS at a TOML file, or unset it.") from error
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError(
+            f"it is over {MAX_FILE_BYTES >> 20} MiB. Check that LAKEHOUSE_TARGETS names the right file."
+        )
+    return content
+
+
+def _parse(text: str) -> dict[str, Any]:
+    lines = text.translate(_STRAIGHT_QUOTES).split("\n")
+    try:
+        return tomllib.loads("\n".join(_as_toml(line.strip()) for line in lines))
+    except (ValueError, RecursionError) as error:
+        remedy = "Write each key once, as key = value, under [defaults] or [instances.NAME]."
+        raise ValueError(f"{first_line(error)[:200]}. {remedy}") from error
+
+
+def _as_toml(line: str) -> str:
+    """Fix the habits of .env files: `export`, and names and values without quotes."""
+    if header := _BARE_INSTANCE.fullmatch(line):
+        return f"[instances.{_quoted(header[1])}]"
+    if assignment := _ASSIGNMENT.fullmatch(line):
+        key, value = assignment[1], assignment[2].strip()
+        if not value.startswith(('"', "'", "{", "[")):
+            value = _quoted(value.partition("#")[0])
+        return f"{key}= {value}"
+    return line
+
+
+def _sections(document: Mapping[str, Any]) -> Iterator[tuple[str | None, Any]]:
+    for name, content in document.items():
+        if not isinstance(content, dict):
+            raise ValueError(f"{_shown(name)} is in no section. Put it under [defaults] or [instances.NAME].")
+        if name == "defaults":
+            yield None, content
+        elif name == "instances":
+            yield from content.items()
+        else:
+            raise ValueError(f"unknown section {_shown(name)}. Write [defaults] or [instances.NAME].")
+
+
+def _targets(instance_name: str | None, section: Any) -> Iterator[Target]:
+    if not isinstance(section, dict):
+        raise ValueError(f"{_shown(instance_name)} is under [instances]. Put it under [instances.NAME].")
+    where = "[defaults]" if instance_name is None else f"[instances.{_shown(instance_name)}]"
+    for key, written in section.items():
+        if key not in KEYS:
+            raise ValueError(f"unknown key {_shown(key)} in {where}. Did you mean {_nearest(key, KEYS)}?")
+        if not str(written).strip():
+            continue
+        try:
+            yield Target(instance_name, key, parse_quantity(str(written), *KEYS[key]))
+        except ValueError as error:
+            raise ValueError(f"{key} = {_shown(written)} in {where} {error}") from error
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    return difflib.get_close_matches(word[:100].lower(), choices, n=1, cutoff=0)[0]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text.strip(), ensure_ascii=False)
+
+
+def _shown(value: object) -> str:
+    return _quoted(str(value)[:80])

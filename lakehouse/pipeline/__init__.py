@@ -1,0 +1,1 @@
+"""The chain, its stages and failure policy, run records and the schedule."""

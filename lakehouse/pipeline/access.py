@@ -1,0 +1,21 @@
+"""The archive and the source, as the settings name them."""
+
+from contextlib import AbstractContextManager
+
+from elt.archive.objects import Archive
+from elt.postgres import Session
+from elt.source.reader import Source
+from lakehouse.config.settings import Settings
+
+
+def archive_of(settings: Settings) -> Archive:
+    return Archive(settings.store, settings.home)
+
+
+def source_of(settings: Settings) -> Source:
+    dsn = settings.require_source()
+    return Source(dsn, settings.home, settings.statement_timeout, settings.source_connections)
+
+
+def source_session(settings: Settings) -> AbstractContextManager[Session]:
+    return source_of(settings).session()

@@ -1,0 +1,99 @@
+"""Puts a finished run on record: in the storage, and from there in `pipeline_run_log`."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date
+from secrets import token_hex
+
+from elt import clock, days
+from elt.storage.directory import DirectoryStore
+from elt.storage.locks import file_lock
+from elt.storage.records import Record
+from gate.ledger import GateResult, read_ledger
+from lakehouse.config.settings import Settings
+from lakehouse.pipeline.runs import Failure, Run, StageReport
+from lakehouse.redaction import redact
+
+_TIMED = ("offload", "gate", "transform", "publish")
+
+
+def save(settings: Settings, run: Run, reports: Sequence[StageReport], failure: Failure | None) -> None:
+    """By way of the home folder: a run that fails because the storage is down is filed by a later one."""
+    from publish.run_log import write_run
+
+    outbox = DirectoryStore(settings.home)
+    with file_lock(settings.home / "locks" / "runs", "the run records"):
+        content = json.dumps(_rows(run, reports, failure), default=str).encode()
+        outbox.write(f"unfiled-runs/{token_hex(8)}.json", content, None)
+        ledger = read_ledger(settings.store)
+        for key in outbox.tags("unfiled-runs"):
+            rows = json.loads((settings.home / key).read_bytes())
+            write_run(settings.store, [_with_verdict(row, ledger) for row in rows])
+            (settings.home / key).unlink()
+
+
+def copy_to_lake(settings: Settings, everything: bool = False) -> None:
+    from publish.lock import locked
+    from publish.run_log import sync
+
+    with locked(settings.lake) as writer:
+        status = [
+            {"dt": day, "state": each.state, **_gate_columns(each)}
+            | {"accepted_reason": each.accepted_reason, "judged_at": each.judged_at}
+            for day, each in sorted(read_ledger(settings.store).items())
+        ]
+        sync(writer, settings.store, status, everything)
+
+
+def _rows(run: Run, reports: Sequence[StageReport], failure: Failure | None) -> list[Record]:
+    def days_of(stage: str) -> set[date]:
+        return {day for report in reports if report.stage == stage for day in report.days}
+
+    refused = {day for report in reports for day in report.refused}
+    judged, published = days_of("gate") | refused, days_of("publish")
+    versions = [report.lake_version for report in reports if report.lake_version is not None]
+    added = sum((Counter(report.rows_added) for report in reports), Counter[date]())
+    seconds = {stage: [report.seconds for report in reports if report.stage == stage] for stage in _TIMED}
+    shared = {
+        "run_id": run.id,
+        "command": run.command,
+        "started_at": run.started_at,
+        "finished_at": clock.now(),
+        **{f"{stage}_seconds": sum(times) if times else None for stage, times in seconds.items()},
+        "lake_version": max(versions, default=None),
+        "wrote_heartbeat": bool(days_of("heartbeat")),
+        "failed_stage": failure and failure.stage,
+        "error": failure and redact(failure.message),
+    }
+
+    def outcome(day: date) -> str:
+        if day in refused:
+            return "refused"
+        if versions:
+            return "published" if day in published else "unchanged"
+        return "failed" if failure else "done"
+
+    handled = {day for report in reports for day in report.days} | refused
+    if not handled or (failure and not judged):
+        handled |= set(days.between(run.first or run.last, run.last))
+    return [
+        {
+            "dt": day,
+            "outcome": outcome(day),
+            "rows_added": added[day],
+            **shared,
+            "judged": day in judged | published,
+        }
+        for day in sorted(handled)
+    ]
+
+
+def _with_verdict(row: Record, ledger: Mapping[date, GateResult]) -> Record:
+    result = ledger.get(date.fromisoformat(row["dt"])) if row.pop("judged") else None
+    return row | {"rows": result.rows, **_gate_columns(result)} if result else row
+
+
+def _gate_columns(result: GateResult) -> Record:
+    axes = {f"gate_{axis}": str(level) for axis, level in result.axes.items()}
+    return {"gate_status": str(result.status), **axes, "gate_detail": result.detail or None}

@@ -1,0 +1,1 @@
+"""Looking after the archive and the lake: status, verification and maintenance."""

@@ -1,1 +1,0 @@
-from tests.support.site import backend, home, site, source  # noqa: F401

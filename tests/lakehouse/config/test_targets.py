@@ -1,0 +1,135 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from elt.errors import UsageError
+from elt.transform.dbt_runner import PACKAGED_PROJECT
+from elt.transform.inputs import Target
+from lakehouse.config.targets import KEYS, MAX_FILE_BYTES, read_targets
+
+PLAIN = '[defaults]\nuptime_pct = 99.9\n\n[instances."주문.db"]\ncapacity = "500 GiB"\n'
+MEANT = [Target(None, "uptime_pct", 99.9), Target("주문.db", "capacity", 500 * 2**30)]
+
+
+def read(folder: Path, content: str | bytes) -> list[Target]:
+    path = folder / "targets.toml"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_targets(path)
+
+
+def test_no_file_and_an_empty_file_set_nothing(tmp_path):
+    assert read_targets(None) == []
+    assert read(tmp_path, "") == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN,
+        PLAIN.encode("utf-8-sig"),
+        b"\xff\xfe" + PLAIN.replace("\n", "\r\n").encode("utf-16-le"),
+        b"\xfe\xff" + PLAIN.encode("utf-16-be"),
+        PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
+        PLAIN.replace('"500 GiB"', "\u201c500\u00a0GiB\u201d"),
+        "[defaults]\nexport uptime_pct=99.9%\n[instances.주문.db]\n\texport  capacity  =  500 gib # disk\n",
+        "# a = b\n\n[ defaults ] # all\nuptime_pct='99,9 %' # ours\n[instances.'주문.db']\ncapacity='500Gi'",
+        'defaults.uptime_pct = 99.9\n[instances]\n"주문.db" = { capacity = 536_870_912_000 }',
+        PLAIN + 'uptime_pct =\nbackup_gap_hours = ""\nindex_min_days = # later\n',
+    ],
+)
+def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
+    assert read(tmp_path, content) == MEANT
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "value"),
+    [
+        ("capacity", '"500GB"', 500e9),
+        ("capacity", '"1.5 TB"', 1.5e12),
+        ("capacity", '"1,5 tb"', 1.5e12),
+        ("capacity", '"0,500 TB"', 0.5e12),
+        ("capacity", '"1 500 GB"', 1.5e12),
+        ("capacity", '"1,500,000 MB"', 1.5e12),
+        ("capacity", '"1.500,5 GB"', 1500.5e9),
+        ("capacity", '"4096 B"', 4096),
+        ("capacity", "5e11", 5e11),
+        ("uptime_pct", '"99,999"', 99.999),
+        ("backup_gap_hours", '"90 min"', 1.5),
+        ("backup_gap_hours", "2d", 48),
+        ("backup_gap_hours", "1.125", 1.125),
+        ("plan_regression_ratio", '"1.5x"', 1.5),
+        ("plan_min_calls", '"1,000"', 1000),
+        ("plan_min_calls", "1_000", 1000),
+    ],
+)
+def test_values_are_read_as_people_write_them(tmp_path, key, written, value):
+    assert read(tmp_path, f"[defaults]\n{key} = {written}") == [Target(None, key, value)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('capacity = "1,500 GB"', r'"1,500 GB" .* ambiguous.* 1500 or as 1\.5\.'),
+        ('capacity = "1.125 TB"', r"ambiguous.* 1125 or as 1\.1250\."),
+        ('capacity = "500G"', "ambiguous. Write GB .* or GiB"),
+        ("capacity = 500", "ambiguous without a unit"),
+        ('capacity = "-5 GB"', "out of range"),
+        ('capacity = "1e999 GB"', "out of range"),
+        ('capacity = "500 parsecs"', 'not understood. Write it like "500 GiB"'),
+        ('capacity = ["1 GB"]', "not understood"),
+        ("uptime_pct = 0.999", "out of range. Give a value from 10 to 99.9999%"),
+        ("uptime_pct = 101", "out of range"),
+        ("uptime_pct = nan", "not understood"),
+        ("uptime_pct = true", "not understood"),
+        ("backup_gap_hours = 0", "out of range"),
+        ("index_min_days = 1.5", "not a whole number"),
+        ("uptime_pc = 99", r'unknown key "uptime_pc" in \[defaults\]. Did you mean uptime_pct\?'),
+        ("CAPACITY =", "Did you mean capacity"),
+        ("uptime_pct = 99\nuptime_pct = 98", "line 3.* each key once"),
+        ("[instance.a]", 'unknown section "instance"'),
+        ("[instances]\ncapacity = 1 TB", r"Put it under \[instances.NAME\]"),
+        ("capacity = " + "[" * 5000, "Write each key once"),
+    ],
+)
+def test_a_bad_line_is_refused_with_its_cause_and_remedy(tmp_path, line, message):
+    with pytest.raises(UsageError, match=message) as refusal:
+        read(tmp_path, f"[defaults]\n{line}\n")
+    assert "targets.toml" in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"uptime_pct = 99", "in no section"),
+        (PLAIN.encode("cp949"), "Save it as UTF-8"),
+        (PLAIN.encode("utf-16-le"), "Save it as UTF-8"),
+        (b"#" * (MAX_FILE_BYTES + 1), "over 1 MiB"),
+    ],
+    ids=["no section", "cp949", "utf-16 without a mark", "too big"],
+)
+def test_a_bad_file_is_refused(tmp_path, content, message):
+    with pytest.raises(UsageError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("name", ["missing.toml", "."])
+def test_a_path_that_is_no_file_names_the_setting(tmp_path, name):
+    with pytest.raises(UsageError, match="LAKEHOUSE_TARGETS"):
+        read_targets(tmp_path / name)
+
+
+def test_the_reader_the_example_and_the_verdicts_agree_on_every_key_and_default(tmp_path):
+    macro = (PACKAGED_PROJECT / "macros/verdicts/targets.sql").read_text("utf-8")
+    built_in = dict(re.findall(r"'(\w+)': ([\w.]+),", macro))
+    example = (PACKAGED_PROJECT.parent / "targets.example.toml").read_text("utf-8")
+
+    shown = read(tmp_path, re.sub(r"(?m)^# (?=\w+ = |\[)", "", example))
+
+    assert read(tmp_path, example) == []
+    assert set(built_in) == set(KEYS) == {target.key for target in shown}
+    assert {target.key: target.value for target in shown if target.instance_name is None} == {
+        key: float(value) for key, value in built_in.items() if value != "none"
+    }
