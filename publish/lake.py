@@ -1,5 +1,7 @@
 """Connections to the DuckLake, on either catalog and either storage."""
 
+import logging
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +21,10 @@ from elt.storage.store import Location, S3Location, url
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+log = logging.getLogger(__name__)
+
+# How often an open connection looks for renewed S3 keys.
+KEY_CHECK_SECONDS = 60.0
 NOTHING_PUBLISHED = "Nothing has been published yet. Run `lakehouse run`, or `lakehouse rebuild`."
 
 
@@ -33,7 +39,7 @@ class Lake:
 
     @property
     def data_path(self) -> str:
-        """DuckLake deletes strangers here, so it holds nothing else."""
+        """DuckLake deletes any file here that is not in its catalog, so nothing else is kept here."""
         return url(self.storage, "lake/")
 
 
@@ -66,7 +72,8 @@ def connect(lake: Lake, read_only: bool = True, at: int | None = None) -> Iterat
         try:
             con.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
             _attach(con, lake, read_only, at)
-            yield con
+            with _renewing_keys(con, lake.storage):
+                yield con
         except duckdb.Error as error:
             if (failure := _failure(error, lake)) is None:
                 raise
@@ -78,14 +85,18 @@ def connect(lake: Lake, read_only: bool = True, at: int | None = None) -> Iterat
 
 
 def s3_options(location: S3Location) -> dict[str, str]:
-    """How DuckDB reaches this storage, by the names of its `s3_` settings."""
+    """How DuckDB reaches this storage, by the names of its `s3_` settings, with the keys valid now."""
+    # botocore is slow to import.
+    from elt.storage.credentials import current_keys
+
+    keys = current_keys(location)
     options = {
-        "access_key_id": location.access_key,
-        "secret_access_key": location.secret_key,
+        "access_key_id": str(keys.access_key),
+        "secret_access_key": str(keys.secret_key),
         "region": location.region,
     }
-    if location.session_token:
-        options["session_token"] = location.session_token
+    if keys.token:
+        options["session_token"] = keys.token
     if location.endpoint:
         parts = urlsplit(location.endpoint)
         secure = str(parts.scheme == "https").lower()
@@ -93,13 +104,47 @@ def s3_options(location: S3Location) -> dict[str, str]:
     return options
 
 
+def _storage_secret(location: S3Location) -> str:
+    names = {"access_key_id": "key_id", "secret_access_key": "secret"}
+    secret = {names.get(name, name): value for name, value in s3_options(location).items()}
+    return f"create or replace secret storage (type s3, {_options(secret)})"
+
+
+@contextmanager
+def _renewing_keys(con: "DuckDBPyConnection", storage: Location) -> Iterator[None]:
+    """Give DuckDB the chain's new keys for as long as the connection is open.
+
+    A transaction keeps the keys that it began with.
+    """
+    if not isinstance(storage, S3Location) or storage.access_key:
+        yield
+        return
+    closing, cursor = threading.Event(), con.cursor()
+
+    def renew() -> None:
+        while not closing.wait(KEY_CHECK_SECONDS):
+            try:
+                cursor.execute(_storage_secret(storage))
+            except Exception as error:
+                log.warning("DuckDB keeps its present S3 keys for now. %s", first_line(error))
+
+    thread = threading.Thread(target=renew, name="s3-keys", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        closing.set()
+        thread.join()
+        cursor.close()
+
+
 def _attach(con: "DuckDBPyConnection", lake: Lake, read_only: bool, at: int | None) -> None:
     _load(con, "ducklake")
     if isinstance(lake.storage, S3Location):
         _load(con, "httpfs")
-        names = {"access_key_id": "key_id", "secret_access_key": "secret"}
-        secret = {names.get(name, name): value for name, value in s3_options(lake.storage).items()}
-        con.execute(f"create secret storage (type s3, {_options(secret)})")
+        con.execute(_storage_secret(lake.storage))
+        if lake.storage.ca_bundle:
+            con.execute(f"set global ca_cert_file = {literal(lake.storage.ca_bundle)}")
         con.execute(f"set global http_timeout = {int(min(lake.timeout, 10))}; set global http_retries = 1")
     options: dict[str, object] = {"data_path": lake.data_path, "data_inlining_row_limit": 0}
     if isinstance(lake.catalog, Dsn):

@@ -3,17 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, SSLError
 from urllib3.exceptions import HTTPError
 
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from elt.postgres import CONNECT_TIMEOUT
+from elt.storage.credentials import aws_session, credential_errors, current_keys, session_lock
 from elt.storage.store import ConflictError, S3Location
 
 if TYPE_CHECKING:
@@ -21,10 +20,6 @@ if TYPE_CHECKING:
 
 # How long S3 may stay silent in one attempt. It bounds a pause, not a transfer.
 SILENCE_SECONDS = 10
-
-
-# It holds no setting of ours, only S3's description, which is slow to read.
-_session = cache(boto3.Session)
 
 
 def s3_client(location: S3Location, timeout: float) -> "S3Client":
@@ -37,21 +32,28 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
     )
-    return _session().client(
-        "s3",
-        endpoint_url=location.endpoint,
-        region_name=location.region,
-        aws_access_key_id=location.access_key,
-        aws_secret_access_key=location.secret_key,
-        aws_session_token=location.session_token,
-        config=config,
-    )
+    # The location is the whole address: an endpoint in the environment may be another storage's.
+    config = config.merge(Config(ignore_configured_endpoint_urls=True))  # type: ignore[call-arg]
+    # This names the cause if the chain has no keys. The client takes them from the session, and renews them.
+    current_keys(location)
+    with session_lock, credential_errors():
+        client = aws_session(location.chain, location.ca_bundle).create_client(
+            "s3",
+            endpoint_url=location.endpoint,
+            region_name=location.region,
+            aws_access_key_id=location.access_key or None,
+            aws_secret_access_key=location.secret_key or None,
+            aws_session_token=location.session_token,
+            config=config,
+        )
+    return cast("S3Client", client)
 
 
 class S3Store:
     def __init__(self, location: S3Location, timeout: float) -> None:
         self.location = location
         self.client = s3_client(location, timeout)
+        self._quotes_etags = True
 
     def read(self, key: str) -> tuple[bytes, str] | None:
         with self._errors(key):
@@ -68,12 +70,19 @@ class S3Store:
             return str(response["ETag"])
 
     def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
-        condition: dict[str, Any] = {"IfMatch": replacing} if replacing else {"IfNoneMatch": "*"}
-        with self._errors(key), ExitStack() as stack:
-            body = content if isinstance(content, bytes) else stack.enter_context(content.open("rb"))
-            return self.client.put_object(
-                Bucket=self.location.bucket, Key=self.location.key(key), Body=body, **condition
-            )["ETag"]
+        with self._errors(key):
+            if not replacing:
+                return self._put(key, content, IfNoneMatch="*")
+            bare = replacing.strip('"')
+            if self._quotes_etags:
+                try:
+                    return self._put(key, content, IfMatch=replacing)
+                except ClientError as error:
+                    if bare == replacing or not self._refused_the_quotes(error, key, replacing):
+                        raise
+            etag = self._put(key, content, IfMatch=bare)
+            self._quotes_etags = False
+            return etag
 
     def tags(self, folder: str, after: str = "") -> dict[str, str]:
         root = self.location.key("")
@@ -88,6 +97,25 @@ class S3Store:
                 for item in page.get("Contents", [])
             }
 
+    def _put(self, key: str, content: bytes | Path, **condition: Any) -> str:
+        with ExitStack() as stack:
+            body = content if isinstance(content, bytes) else stack.enter_context(content.open("rb"))
+            return self.client.put_object(
+                Bucket=self.location.bucket, Key=self.location.key(key), Body=body, **condition
+            )["ETag"]
+
+    def _refused_the_quotes(self, error: ClientError, key: str, etag: str) -> bool:
+        """Ceph and Spaces refuse the right ETag if it is quoted, as HTTP says that it must be.
+
+        The object is looked at first, because another server might ignore a bare ETag and overwrite it.
+        """
+        if error.response.get("Error", {}).get("Code") != "PreconditionFailed":
+            return False
+        if (stored := self._get(key)) is None:
+            return False
+        stored["Body"].close()
+        return bool(stored["ETag"] == etag)
+
     def _get(self, key: str) -> Any:
         try:
             return self.client.get_object(Bucket=self.location.bucket, Key=self.location.key(key))
@@ -96,11 +124,18 @@ class S3Store:
 
     @contextmanager
     def _errors(self, key: str) -> Iterator[None]:
+        # Keys that are due are renewed here, so that a failure to renew them is reported as that.
+        current_keys(self.location)
         try:
             yield
         except ClientError as error:
             raise _refusal(error, self.location, key) from error
         except (BotoCoreError, HTTPError) as error:
+            if isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise UsageError(
+                    f"The S3 storage's certificate is not trusted: {first_line(error)}. "
+                    "If a private authority signed it, name that authority's file in AWS_CA_BUNDLE."
+                ) from error
             raise TransientError(
                 f"The S3 storage did not answer: {first_line(error)}. "
                 "Check that it is running, and AWS_ENDPOINT_URL."
@@ -116,10 +151,11 @@ def _refusal(error: ClientError, location: S3Location, key: str) -> LakehouseErr
         return UsageError(
             f"The bucket '{location.bucket}' does not exist. Create it, or correct LAKEHOUSE_STORAGE_URL."
         )
-    if code in ("InvalidAccessKeyId", "SignatureDoesNotMatch"):
-        return UsageError(
-            f"The S3 storage rejected the key ({code}). Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+    if code in ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"):
+        given = (
+            "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" if location.access_key else "the profile or role"
         )
+        return UsageError(f"The S3 storage rejected the key ({code}). Check {given}.")
     if status == 403:
         return UsageError(
             f"The S3 key may not use {key} in the bucket '{location.bucket}' ({code}). "

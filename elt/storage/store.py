@@ -12,14 +12,29 @@ class ConflictError(TransientError):
 
 
 @dataclass(frozen=True)
+class CredentialChain:
+    """Where boto3's credential chain looks for keys. None leaves the choice to boto3."""
+
+    profile: str | None = None
+    config_file: Path | None = None
+    credentials_file: Path | None = None
+    # Whether to ask EC2's metadata service for the host's role, as the last resort.
+    instance_metadata: bool = True
+
+
+@dataclass(frozen=True)
 class S3Location:
     bucket: str
     prefix: str  # no slash at either end; may be empty
     endpoint: str | None  # None means Amazon
     region: str
-    access_key: str = field(repr=False)
-    secret_key: str = field(repr=False)
+    # Static keys. Without them, `chain` finds the keys: see `elt.storage.credentials.current_keys`.
+    access_key: str = field(default="", repr=False)
+    secret_key: str = field(default="", repr=False)
     session_token: str | None = field(default=None, repr=False)
+    chain: CredentialChain = CredentialChain()
+    # A file of the certificate authorities to trust, in place of the public ones.
+    ca_bundle: Path | None = None
 
     def key(self, name: str) -> str:
         return f"{self.prefix}/{name}" if self.prefix else name

@@ -1,13 +1,14 @@
 """The storage's settings: a directory, or a bucket with its endpoint and keys."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
 from elt.errors import UsageError
-from elt.storage.store import Location, S3Location
-from lakehouse.config.values import http_url, local_folder
+from elt.storage.store import CredentialChain, Location, S3Location
+from lakehouse.config.values import http_url, local_folder, local_path
 
 
 def storage_location(env: Mapping[str, str], home: Path) -> Location:
@@ -27,16 +28,70 @@ def storage_location(env: Mapping[str, str], home: Path) -> Location:
     # DuckDB would read these as a pattern or as options, and so reach other objects than we do.
     if re.search(r"[*?\[\\]|(^|/)\.\.?(/|$)", prefix):
         raise UsageError(f"{name}={text} has *, ?, [, \\ or a part of dots in its prefix. Choose another.")
-    for key in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-        if key not in env:
-            raise UsageError(f"{name}={text} needs {key}. Set it too.")
-    endpoint = http_url(env, "AWS_ENDPOINT_URL")
+    return _s3_location(env, bucket, "/".join(part for part in prefix.split("/") if part))
+
+
+def _s3_location(env: Mapping[str, str], bucket: str, prefix: str) -> S3Location:
+    """All that boto3 would look up for itself is settled here, so that DuckDB is told the same."""
+    keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    static = any(key in env for key in keys)
+    for key in keys:
+        if static and key not in env:
+            raise UsageError(f"{key} is not set. Set both {' and '.join(keys)}, or neither to use a profile.")
+    chain = CredentialChain(
+        profile=env.get("AWS_PROFILE"),
+        config_file=_optional_path(env, "AWS_CONFIG_FILE"),
+        credentials_file=_optional_path(env, "AWS_SHARED_CREDENTIALS_FILE"),
+        instance_metadata=env.get("AWS_EC2_METADATA_DISABLED", "").lower() != "true",
+    )
+    profile = _profile_settings(chain)
+    if static:
+        # The region of a profile goes with that profile's keys.
+        profile.pop("AWS_DEFAULT_REGION", None)
+    given = {**profile, **env}
+    endpoint = http_url(env, "AWS_ENDPOINT_URL") or http_url(given, "AWS_ENDPOINT_URL_S3")
     return S3Location(
         bucket=bucket,
-        prefix="/".join(part for part in prefix.split("/") if part),
+        prefix=prefix,
         endpoint=endpoint.rstrip("/") if endpoint else None,
-        region=env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION", "us-east-1"),
-        access_key=env["AWS_ACCESS_KEY_ID"],
-        secret_key=env["AWS_SECRET_ACCESS_KEY"],
-        session_token=env.get("AWS_SESSION_TOKEN"),
+        region=given.get("AWS_REGION") or given.get("AWS_DEFAULT_REGION", "us-east-1"),
+        access_key=env.get(keys[0], ""),
+        secret_key=env.get(keys[1], ""),
+        session_token=env.get("AWS_SESSION_TOKEN") if static else None,
+        chain=chain,
+        ca_bundle=None if endpoint and endpoint.lower().startswith("http:") else _ca_bundle(given),
     )
+
+
+def _profile_settings(chain: CredentialChain) -> dict[str, str]:
+    """The profile's endpoint, region and CA bundle, by the names of the variables that override them."""
+    # Unlike Path's, this expanduser does not fail for a user who has no home.
+    usual = Path(os.path.expanduser("~/.aws/config"))  # noqa: PTH111
+    if not chain.profile and not (chain.config_file or usual).is_file():
+        return {}
+    # botocore is slow to import.
+    from elt.storage.credentials import aws_session, credential_errors
+
+    with credential_errors():
+        session = aws_session(chain)
+        profile = session.get_scoped_config()
+        services = session.full_config.get("services", {}).get(profile.get("services"), {})
+    found = {
+        "AWS_ENDPOINT_URL_S3": services.get("s3", {}).get("endpoint_url") or profile.get("endpoint_url"),
+        "AWS_DEFAULT_REGION": profile.get("region"),
+        "AWS_CA_BUNDLE": profile.get("ca_bundle"),
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def _ca_bundle(env: Mapping[str, str]) -> Path | None:
+    for name in ("AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE"):
+        if path := _optional_path(env, name):
+            if not path.is_file():
+                raise UsageError(f"{name}={env[name]} is not a file. Name a file of PEM certificates.")
+            return path
+    return None
+
+
+def _optional_path(env: Mapping[str, str], name: str) -> Path | None:
+    return local_path(name, env[name]) if name in env else None
