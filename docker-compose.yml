@@ -1,7 +1,7 @@
 # The demo:      docker compose --profile demo up
 # Your DBTower:  fill in .env from .env.example, then docker compose up -d
 #
-# Order: demo -> check -> servers -> init -> Airflow, Metabase, deadman -> provision.
+# Order: demo -> check -> deadman -> servers -> init -> Airflow, Metabase -> provision.
 # The logic is in lakehouse/appliance/. RUNBOOK.md is the manual.
 name: dbtower-lakehouse
 
@@ -17,6 +17,27 @@ x-passwords:
   - &airflow-password ${LAKEHOUSE_AIRFLOW_PASSWORD:-lakehouse-demo-1}
   - &metabase-db-password ${LAKEHOUSE_METABASE_DB_PASSWORD:-lakehouse-demo-1}
   - &metabase-admin-password ${LAKEHOUSE_METABASE_ADMIN_PASSWORD:-lakehouse-demo-1}
+
+# Files that .env may name. Where it names none, the example file fills the mount and is not read.
+x-files:
+  - &targets
+    type: bind
+    source: ${LAKEHOUSE_TARGETS:-./targets.example.toml}
+    target: /etc/lakehouse/targets.toml
+    read_only: true
+    bind: {create_host_path: false}
+  - &aws-config
+    <<: *targets
+    source: ${AWS_CONFIG_FILE:-./targets.example.toml}
+    target: /etc/lakehouse/aws-config
+  - &storage-ca
+    <<: *targets
+    source: ${AWS_CA_BUNDLE:-./targets.example.toml}
+    target: /etc/lakehouse/storage-ca.pem
+  - &database-ca
+    <<: *targets
+    source: ${LAKEHOUSE_DATABASE_CA:-./targets.example.toml}
+    target: /etc/lakehouse/database-ca.pem
 
 # A name with no value passes on that of .env.
 x-settings: &settings
@@ -40,6 +61,11 @@ x-settings: &settings
   AWS_SECRET_ACCESS_KEY:
   AWS_SESSION_TOKEN:
   AWS_REGION:
+  # Only beside its file: a shell often names a profile for other work.
+  AWS_PROFILE: ${AWS_CONFIG_FILE:+${AWS_PROFILE:-}}
+  AWS_CONFIG_FILE: ${AWS_CONFIG_FILE:+/etc/lakehouse/aws-config}
+  AWS_EC2_METADATA_DISABLED:
+  AWS_CA_BUNDLE: ${AWS_CA_BUNDLE:+/etc/lakehouse/storage-ca.pem}
   LAKEHOUSE_MINIO_PASSWORD: *minio-password
   LAKEHOUSE_METABASE_CATALOG_USER:
 
@@ -78,12 +104,10 @@ x-pipeline: &pipeline
   extra_hosts: ["host.docker.internal:host-gateway"]
   volumes:
     - state:/var/lib/lakehouse
-    - type: bind
-      # The example only fills the place: it is not read.
-      source: ${LAKEHOUSE_TARGETS:-./targets.example.toml}
-      target: /etc/lakehouse/targets.toml
-      read_only: true
-      bind: {create_host_path: false}
+    - *targets
+    - *aws-config
+    - *storage-ca
+    - *database-ca
 
 x-once: &once
   <<: *pipeline
@@ -101,8 +125,10 @@ x-postgres: &postgres
   image: *postgres-image
   user: postgres
   shm_size: 256mb
-  depends_on:
+  depends_on: &before-servers
     check: {condition: service_completed_successfully}
+    # A service that fails makes Compose cancel every start that is still to come, so the deadman goes first.
+    deadman: {condition: service_started}
   healthcheck:
     <<: *health
     interval: 5s
@@ -149,8 +175,7 @@ services:
       MINIO_UPDATE: "off"
     ports: ["127.0.0.1:${LAKEHOUSE_MINIO_PORT:-19000}:9000"]
     volumes: ["storage:/storage"]
-    depends_on:
-      check: {condition: service_completed_successfully}
+    depends_on: *before-servers
     healthcheck:
       <<: *health
       interval: 5s
@@ -195,11 +220,9 @@ services:
 
   deadman:
     <<: *pipeline
-    command: [lakehouse, deadman, --watch, "300"]
+    command: [appliance, deadman]
     depends_on:
       check: {condition: service_completed_successfully}
-      # It waits for the bucket, but starts even if Airflow could not be set up.
-      init: {condition: service_completed_successfully, required: false}
     healthcheck:
       <<: *health
       interval: 2m
@@ -216,6 +239,7 @@ services:
       MB_DB_USER: metabase
       MB_DB_PASS: *metabase-db-password
     extra_hosts: ["host.docker.internal:host-gateway"]
+    volumes: [*storage-ca, *database-ca]
     ports: ["127.0.0.1:${LAKEHOUSE_METABASE_PORT:-13001}:3000"]
     depends_on:
       init: {condition: service_completed_successfully}
@@ -223,13 +247,14 @@ services:
       <<: *health
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:3000/api/health"]
 
-  # Waits for the first publish, sets up the dashboards, and ends.
+  # Creates Metabase's administrator as soon as it answers. Then it waits for the first publish, sets up the
+  # dashboards, and ends.
   provision:
     <<: *once
     restart: on-failure:5
     command: [appliance, provision]
     depends_on:
-      metabase: {condition: service_healthy}
+      metabase: {condition: service_started}
 
 # With a DBTower named, the volumes are others than the demo's, so that made-up rows never meet real ones.
 volumes:

@@ -13,7 +13,7 @@ from lakehouse.config.settings import load_settings
 from lakehouse.failures import classify
 from lakehouse.terminal import start_logging, tell
 
-_USAGE = "Give one of: demo, check, init, provision, smoke, healthy PART, airflow ..., lakehouse ..."
+_USAGE = "Give one of: demo, check, init, deadman, provision, smoke, healthy PART, airflow ..., lakehouse ..."
 
 
 def dispatch(args: Sequence[str], given: environment.Env) -> None:
@@ -30,6 +30,11 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
 
             setup.prepare_stores(given, layout)
             setup.prepare_airflow(given, layout)
+        case ["deadman"]:
+            from lakehouse.appliance import storage
+
+            storage.wait_for_storage(load_settings(environment.complete(given, layout)))
+            dispatch(["lakehouse", "deadman", "--watch", "300"], given)
         case ["provision"]:
             from lakehouse.appliance import dashboards
 

@@ -1,4 +1,4 @@
-"""Sets up Metabase once the lake has tables to show."""
+"""Sets up Metabase: its administrator at once, and the dashboards when the lake has tables to show."""
 
 import logging
 import subprocess
@@ -9,7 +9,9 @@ from elt.errors import LakehouseError
 from lakehouse.appliance import environment
 from lakehouse.appliance.environment import Env
 from lakehouse.appliance.layout import Layout
+from lakehouse.config.metabase import load_metabase_settings
 from lakehouse.config.settings import Settings, load_settings
+from publish.metabase.api import signed_in
 from publish.pipeline_tables import PUBLISHED_DAYS
 from publish.query import run_query
 
@@ -17,12 +19,17 @@ log = logging.getLogger(__name__)
 
 PROVISIONED = "provisioned"
 _POLL_SECONDS = 20
+_METABASE_START_SECONDS = 600
 
 
 def provision(given: Env, layout: Layout) -> None:
     env = environment.complete(given, layout)
     layout.path(PROVISIONED).unlink(missing_ok=True)
-    _wait_for_first_publish(load_settings(env))
+    settings = load_settings(env)
+    # The first sign-in creates the administrator. Until then Metabase offers that role to any visitor.
+    with signed_in(load_metabase_settings(settings).site, _METABASE_START_SECONDS):
+        log.info("Metabase has its administrator")
+    _wait_for_first_publish(settings)
     command = [sys.executable, "-m", "lakehouse", "provision", *provision_options(given)]
     if subprocess.run(command, env=env, check=False).returncode:
         raise LakehouseError("The dashboards are not set up. Fix the above, and run `docker compose up -d`.")

@@ -72,6 +72,11 @@ def _check_passwords(given: Env) -> None:
                 f"{name} has fewer than {_SHORTEST} characters. Lengthen it. "
                 "If it holds $ or #, put it in single quotes, or Compose cuts it short."
             )
+    if not any(letter.isdigit() for letter in given.get("LAKEHOUSE_METABASE_ADMIN_PASSWORD", DEMO_PASSWORD)):
+        raise UsageError(
+            "LAKEHOUSE_METABASE_ADMIN_PASSWORD has no digit, so Metabase would refuse it and stay without "
+            "an administrator. Add one."
+        )
 
 
 def _check_source(settings: Settings) -> None:

@@ -56,6 +56,11 @@ def copied(dockerfile):
     return [word for words in local for word in words[:-1] if not word.startswith("--")]
 
 
+def started_before(model, name):
+    needs = set(model["services"][name].get("depends_on", {})) & set(model["services"])
+    return needs.union(*(started_before(model, other) for other in needs))
+
+
 def settings_in_code():
     names = set()
     for package in ("lakehouse", "dags"):
@@ -132,10 +137,14 @@ def test_nothing_starts_before_the_check_has_passed(demo, live):
         assert all(waits_for_check(model, name) for name in set(model["services"]) - {"demo", "check"})
 
 
-def test_the_deadman_needs_nothing_of_airflow(live):
-    deadman = live["services"]["deadman"]
-    assert deadman["command"][:3] == ["lakehouse", "deadman", "--watch"]
-    assert [name for name, how in deadman["depends_on"].items() if how["required"]] == ["check"]
+def test_the_deadman_has_started_before_any_server_can_fail(demo, live):
+    """Compose starts a service after all that it depends on, and starts nothing once one has failed."""
+    for model in (demo, live):
+        assert model["services"]["deadman"]["command"] == ["appliance", "deadman"]
+        assert started_before(model, "deadman") <= {"demo", "check"}
+        for name in set(model["services"]) - {"demo", "check", "deadman"}:
+            assert "deadman" in started_before(model, name), name
+    assert live["services"]["postgres"]["depends_on"]["deadman"]["condition"] == "service_started"
 
 
 def test_the_demo_and_a_real_dbtower_share_no_volume(demo, live):
