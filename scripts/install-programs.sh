@@ -37,6 +37,21 @@ $GET_CONDA
 Or have root install the system's postgresql package."
 }
 
+have_jdk() {
+    javac -version 2>&1 | grep -Eq '^javac (1[7-9]|[2-9][0-9])'
+}
+
+# The library inside Metabase's DuckDB driver, at the version of the image. Maven fetches it from the
+# repository that its own settings name.
+jdbc() {
+    version=$(grep '^ARG DRIVER_VERSION=' docker/metabase/Dockerfile)
+    version=${version#*=}
+    [ ! -f ".venv/share/java/duckdb_jdbc-$version.jar" ] || return 0
+    say "Installing DuckDB's JDBC library $version with Maven"
+    mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+        -Dartifact="org.duckdb:duckdb_jdbc:$version" -DoutputDirectory="$PWD/.venv/share/java" >&2
+}
+
 tools() {
     set --
     have minio || set -- "$@" minio-server
@@ -44,8 +59,13 @@ tools() {
     mc --version 2>/dev/null | grep -q MinIO || set -- "$@" minio-client
     have docker-compose || set -- "$@" docker-compose
     have actionlint || set -- "$@" actionlint
+    have_jdk || set -- "$@" openjdk
+    have mvn || set -- "$@" maven
     [ $# = 0 ] || install_conda "$@" || say "warning: could not install $*, so what needs them cannot run.
 $GET_CONDA"
+
+    { have_jdk && have mvn; } || install_system "default-jdk-headless maven" "java-latest-openjdk-devel maven" || true
+    jdbc || say "warning: the dashboards' tests cannot run. They need Maven and a JDK, 17 or later."
 
     have chromium || have chromium-browser || have google-chrome || install_system chromium chromium ||
         say "warning: the report's browser tests cannot run. Have root install the system's chromium package."

@@ -4,6 +4,7 @@
 # The driver's version is that of its DuckDB plus a release number, and that DuckDB must be the pipeline's.
 ARG DUCKDB_VERSION=1.5.5
 ARG DRIVER_VERSION=1.5.5.0
+# The newest in the driver's metabase_versions.json.
 ARG METABASE_VERSION=0.63.17
 
 FROM python:3.11.13-slim-bookworm AS extensions
@@ -13,14 +14,17 @@ RUN pip install --no-cache-dir \
         duckdb==${DUCKDB_VERSION} \
         duckdb-extension-ducklake==${DUCKDB_VERSION} \
         duckdb-extension-httpfs==${DUCKDB_VERSION} \
+        duckdb-extension-icu==${DUCKDB_VERSION} \
         duckdb-extension-postgres-scanner==${DUCKDB_VERSION} \
     && python /install_extensions.py /extensions
 
-FROM eclipse-temurin:21.0.8_9-jre-noble
+FROM debian:13.7-slim
 ARG DRIVER_VERSION
 ARG METABASE_VERSION
+# Metabase draws the charts of e-mails and Slack messages itself, with the font packages.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends curl \
+    && apt-get install --yes --no-install-recommends ca-certificates curl openjdk-21-jre-headless \
+        fontconfig fonts-dejavu-core libfreetype6 libharfbuzz0b \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 2000 --user-group --create-home metabase \
     && install --directory --owner metabase --group metabase \
@@ -35,6 +39,7 @@ COPY --from=extensions --chown=metabase:metabase /extensions /home/metabase/.duc
 
 # MB_DB_FILE is used only if MB_DB_TYPE and its companions do not name a PostgreSQL database.
 ENV HOME=/home/metabase \
+    LANG=C.UTF-8 \
     TZ=UTC \
     MB_PLUGINS_DIR=/home/metabase/plugins \
     MB_DB_FILE=/home/metabase/data/metabase.db \

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-EXTENSIONS = ("ducklake", "httpfs", "postgres_scanner")
+# The driver sets TimeZone at start-up, before DuckDB loads its built-in ICU, so ICU is needed as a file.
+EXTENSIONS = ("ducklake", "httpfs", "icu", "postgres_scanner")
 
 
 def install(folder: str) -> None:

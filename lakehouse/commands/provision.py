@@ -27,7 +27,7 @@ def provision(
     Example: lakehouse provision --create-role --create-key
     """
     from elt.errors import LakehouseError
-    from lakehouse.config.metabase import load_metabase_settings
+    from lakehouse.config.metabase import load_metabase_settings, pipeline_access
     from lakehouse.config.settings import load_settings
     from lakehouse.local.process import find_program
     from lakehouse.terminal import print_table, tell
@@ -37,13 +37,14 @@ def provision(
 
     settings = load_settings()
     metabase, timeout = load_metabase_settings(settings), settings.statement_timeout
+    pipeline = pipeline_access(settings)
     details = connection_details(metabase.reader_for_metabase)
     if create_role:
-        role.create_role(metabase.admin.catalog, metabase.reader.catalog, timeout)
+        role.create_role(metabase.admin.catalog, metabase.reader.catalog, timeout, pipeline.catalog)
     if create_key:
         key.create_key(find_program("mc"), metabase.admin.storage, metabase.reader.storage, timeout)
     role.check_role(metabase.reader.catalog, timeout)
-    key.check_key(metabase.reader.storage, timeout)
+    key.check_key(metabase.reader.storage, timeout, pipeline.storage)
     with api.signed_in(metabase.site, wait) as session:
         print_table(("Dashboard", "Address"), provision_metabase(session, details).items())
         failures = check.run_cards(session)
@@ -52,5 +53,6 @@ def provision(
     if failures:
         raise LakehouseError(
             f"{len(failures)} of the cards failed in Metabase. If it reaches the catalog or the storage at "
-            "another address, set LAKEHOUSE_METABASE_CATALOG_HOST and LAKEHOUSE_METABASE_S3_ENDPOINT_URL."
+            "another address, set LAKEHOUSE_METABASE_CATALOG_HOST and LAKEHOUSE_METABASE_S3_ENDPOINT_URL. "
+            "If the catalog has been restored, restart Metabase."
         )

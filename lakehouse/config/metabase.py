@@ -13,6 +13,8 @@ Optional:
     CATALOG_HOST        where Metabase reaches the catalog and the storage, if not where the pipeline does
     CATALOG_PORT
     S3_ENDPOINT_URL
+    CATALOG_CA_FILE     where Metabase finds their certificate authorities, if not where the pipeline does
+    S3_CA_FILE
     CATALOG_ADMIN_URL   for --create-role, if the pipeline's own role may not create roles
     S3_ADMIN_ACCESS_KEY for --create-key, if the pipeline's own key is not MinIO's administrator
     S3_ADMIN_SECRET_KEY
@@ -21,6 +23,7 @@ Compose runs `lakehouse provision --create-role --create-key` once something has
 """
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from elt.errors import UsageError
 from elt.postgres import Dsn
@@ -30,8 +33,11 @@ from lakehouse.config.values import database, http_url
 from publish.metabase.config import Access, Site
 
 PREFIX = "LAKEHOUSE_METABASE_"
-# What is shared with the pipeline's address. Its certificates and password files are its identity.
-_SHARED_PARAMS = ("host", "port", "dbname", "sslmode", "options")
+# What the reader takes from the pipeline's address: the server, and how to verify it. The pipeline's client
+# certificate and password file are its own.
+_SHARED_PARAMS = ("host", "port", "dbname", "sslmode", "sslrootcert", "options")
+# libpq would take these from the pipeline's environment, which Metabase does not have.
+_LIBPQ_VARIABLES = {"sslmode": "PGSSLMODE", "sslrootcert": "PGSSLROOTCERT"}
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,7 @@ def _reader(settings: Settings, writer: Access) -> Access:
     theirs = writer.catalog.params
     # Without a name, libpq takes the role's for the database's, and the reader's role is another.
     params = {"dbname": theirs["user"]} if "user" in theirs else {}
+    params |= {param: settings.env[name] for param, name in _LIBPQ_VARIABLES.items() if name in settings.env}
     params |= {name: theirs[name] for name in _SHARED_PARAMS if name in theirs}
     params["user"] = reader_role(settings)
     params["password"] = _required(settings, "CATALOG_PASSWORD", "a password for the SELECT-only role")
@@ -126,10 +133,15 @@ def _as_metabase_reaches(settings: Settings, reader: Access) -> Access:
     env = settings.env
     if not (port := env.get(PREFIX + "CATALOG_PORT", "5432")).isdecimal() or not 0 < int(port) < 65536:
         raise UsageError(f"{PREFIX}CATALOG_PORT={port} is not a port number. Write one such as 5432.")
-    names = {"host": PREFIX + "CATALOG_HOST", "port": PREFIX + "CATALOG_PORT"}
+    names = {
+        "host": PREFIX + "CATALOG_HOST",
+        "port": PREFIX + "CATALOG_PORT",
+        "sslrootcert": PREFIX + "CATALOG_CA_FILE",
+    }
     address = {param: env[name] for param, name in names.items() if name in env}
-    endpoint = http_url(env, PREFIX + "S3_ENDPOINT_URL")
-    return Access(
-        replace(reader.catalog, params={**reader.catalog.params, **address}),
-        replace(reader.storage, endpoint=endpoint.rstrip("/")) if endpoint else reader.storage,
-    )
+    storage = reader.storage
+    if endpoint := http_url(env, PREFIX + "S3_ENDPOINT_URL"):
+        storage = replace(storage, endpoint=endpoint.rstrip("/"))
+    if ca_file := env.get(PREFIX + "S3_CA_FILE"):
+        storage = replace(storage, ca_bundle=Path(ca_file))
+    return Access(replace(reader.catalog, params={**reader.catalog.params, **address}), storage)

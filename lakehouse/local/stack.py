@@ -1,6 +1,7 @@
 """`make stack`: the appliance without Docker or Metabase, on loopback, with the demo. Nothing is kept."""
 
 import importlib.util
+import json
 import os
 import secrets
 import shlex
@@ -26,6 +27,8 @@ from lakehouse.local.process import HOST, MissingProgramError, free_port, last_w
 from lakehouse.terminal import say, tell
 
 DAGS = Path(__file__).resolve().parents[2] / "dags"
+# The stack's settings, in its folder, for other programs that work on it.
+SETTINGS_FILE = "settings.json"
 _USUAL_PORT = 8080
 # All that is taken from the caller: their own settings lead to real servers.
 _INHERITED = ("PATH", "HOME", "TMPDIR")
@@ -65,10 +68,13 @@ def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[St
             "LAKEHOUSE_MINIO_PASSWORD": minio.secret_key,
             "LAKEHOUSE_AIRFLOW_PASSWORD": secrets.token_hex(8),
             "LAKEHOUSE_METABASE_DB_PASSWORD": secrets.token_hex(),
-            "LAKEHOUSE_METABASE_ADMIN_PASSWORD": secrets.token_hex(),
+            "LAKEHOUSE_METABASE_ADMIN_EMAIL": "admin@example.com",
+            "LAKEHOUSE_METABASE_ADMIN_PASSWORD": f"{secrets.token_hex()}-1",
             **layout.to_environment(),
             **settings,
         }
+        # Only this user can enter the folder.
+        (folder / SETTINGS_FILE).write_text(json.dumps(given), "ascii")
         for command in ("demo", "check", "init") if is_demo(given) else ("check", "init"):
             _appliance(command, given, folder)
         airflow = started.enter_context(AirflowServers(layout.airflow, given, folder))
@@ -78,7 +84,7 @@ def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[St
 
 @contextmanager
 def _demo_source() -> Iterator[str]:
-    """A server apart, since its password is public."""
+    """The demo's source has a server of its own, since its password is public."""
     server = Postgres()
     server.password = DEMO_PASSWORD
     with server:

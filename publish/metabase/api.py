@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import requests
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from publish.metabase.config import Site
@@ -60,7 +60,8 @@ def signed_in(site: Site, wait: float = 0) -> Iterator[Api]:
         Retrying(
             retry=retry_if_exception_type(TransientError),
             stop=stop_after_delay(wait),
-            wait=wait_exponential(multiplier=0.25, max=5),
+            # Short, since a new Metabase shows its set-up wizard to anyone until it has an administrator.
+            wait=wait_fixed(0.25),
             before_sleep=lambda state: (
                 log.info("Waiting for Metabase") if state.attempt_number == 1 else None
             ),

@@ -11,6 +11,8 @@ from publish.dashboards.sql import DATE_FILTERS, FILTERS, card_sql, filters_in, 
 from publish.dashboards.words import ENGINES, STATUSES, Tone
 from publish.metabase.api import Json
 
+# Metabase drops the rows after these. Of a chart in time order, it would drop the newest.
+_MAX_ROWS = 2000
 _GIB = {"scale": 2**-30, "decimals": 2}
 _SETTINGS: dict[Kind, Json] = {
     Kind.BYTES: _GIB | {"suffix": " GiB"},
@@ -60,7 +62,8 @@ def questions(card: Card) -> list[Question]:
     if not card.is_chart:
         return [Question(card.key, card, card_sql(card, _table_sql(card, card.sql)))]
     names = ", ".join(identifier(column.name) for column in card.columns)
-    chart = Question(card.key, card, card_sql(card, f"select {names} from (\n{card.sql}) order by 1"))
+    newest = f"select {names} from (\n{card.sql}) order by 1 desc limit {_MAX_ROWS}"
+    chart = Question(card.key, card, card_sql(card, f"from ({newest}) order by 1"))
     if card.subjects is None:
         return [chart]
     columns = (Column("subject", "Charted below", Kind.CODE, Stroke.LINE),)

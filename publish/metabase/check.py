@@ -24,5 +24,7 @@ def run_cards(api: Api) -> list[str]:
             result = {"error": error.cause}
         # The answer streams, so a query can fail after its status has said 202.
         if result.get("status") != "completed":
-            failures.append(f"{card['name']}: {first_line(str(result.get('error')))}")
+            # For a streamed result, the JDBC library puts a line of its own before the cause.
+            cause = str(result.get("error")).split("pending query result\nError: ")[-1]
+            failures.append(f"{card['name']}: {first_line(cause)}")
     return failures

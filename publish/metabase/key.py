@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
 from base64 import b64encode
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
+from elt.storage.credentials import current_keys
 from elt.storage.s3 import s3_client
 from elt.storage.store import S3Location
 
@@ -33,12 +36,18 @@ def create_key(mc: Path, admin: S3Location, reader: S3Location, timeout: float) 
         )
     # One policy for each lake, since several may share a server.
     name = "lake-reader-" + hashlib.sha256(f"{reader.bucket}/{reader.prefix}".encode()).hexdigest()[:12]
-    alias = {"url": admin.endpoint, "accessKey": admin.access_key, "secretKey": admin.secret_key}
+    keys = current_keys(admin)
+    alias = {"url": admin.endpoint, "accessKey": keys.access_key, "secretKey": keys.secret_key}
+    if keys.token:
+        alias["sessionToken"] = keys.token
     # Secrets go in a private file and on standard input: any user of the host can read a command line.
     with TemporaryDirectory(prefix="lakehouse-") as folder:
         config = {"version": "10", "aliases": {"lake": alias | {"api": "S3v4", "path": "on"}}}
         Path(folder, "config.json").write_text(json.dumps(config), "ascii")
         Path(folder, "policy.json").write_text(json.dumps(policy(reader)), "ascii")
+        if admin.ca_bundle:
+            Path(folder, "certs", "CAs").mkdir(parents=True)
+            shutil.copyfile(admin.ca_bundle, Path(folder, "certs", "CAs", "storage.crt"))
 
         def run(*args: str, typed: str = "") -> None:
             _mc([str(mc), "--config-dir", folder, "--json", "admin", *args], folder, typed, timeout)
@@ -48,8 +57,12 @@ def create_key(mc: Path, admin: S3Location, reader: S3Location, timeout: float) 
         run("policy", "attach", "lake", name, f"--user={reader.access_key}")
 
 
-def check_key(reader: S3Location, timeout: float) -> None:
-    """Raise if the key is unknown, or may write to the lake or look beyond it. No probe changes anything."""
+def check_key(reader: S3Location, timeout: float, pipeline: S3Location | None = None) -> None:
+    """Raise if the key is unknown, may write, may read beyond the lake, or cannot read it.
+
+    No probe changes anything. Amazon answers 403 for a missing object whatever the key may read, so reading
+    is tried on real objects, which are found with the `pipeline`'s key.
+    """
     client, bucket = s3_client(reader, timeout), reader.bucket
     inside, outside = reader.key("lake/no-such-file"), reader.key("raw/no-such-file")
     # The checksum is not the body's, so a key that may write gets as far as that error.
@@ -62,8 +75,17 @@ def check_key(reader: S3Location, timeout: float) -> None:
             Bucket=bucket, Key=outside, Body=b"-", ContentMD5=wrong
         ),
         "delete from the lake": lambda: client.delete_object(Bucket=bucket, Key=inside),
-        "read the archive": lambda: client.get_object(Bucket=bucket, Key=outside),
     }
+
+    def read(key: str) -> None:
+        client.get_object(Bucket=bucket, Key=key)["Body"].close()
+
+    objects = _one_object_per_folder(pipeline, timeout) if pipeline else {}
+    in_lake = objects.pop("lake", None)
+    # Without the pipeline's key, the instance list is the one object whose name is known.
+    objects.setdefault("raw", reader.key("raw/database_instance/part-000.parquet"))
+    for folder, key in objects.items():
+        probes["read the archive" if folder == "raw" else f"read {folder}/"] = partial(read, key)
     for power, probe in probes.items():
         answer = _answer(probe)
         if answer in _UNKNOWN_KEY:
@@ -78,6 +100,26 @@ def check_key(reader: S3Location, timeout: float) -> None:
             )
         if answer != "AccessDenied":
             raise TransientError(f"The storage answered {answer} to Metabase's key. Check it, and run again.")
+    if in_lake and _answer(partial(read, in_lake)) == "AccessDenied":
+        raise UsageError(
+            f"The key {reader.access_key} cannot read the lake. Run again with --create-key, or give it "
+            f"this policy: {json.dumps(policy(reader))}"
+        )
+
+
+def _one_object_per_folder(storage: S3Location, timeout: float) -> dict[str, str]:
+    """The key of an object in each of our folders that has one, by the folder's name."""
+    list_objects = partial(s3_client(storage, timeout).list_objects_v2, Bucket=storage.bucket)
+    try:
+        return {
+            folder: item["Key"]
+            for folder in ("lake", "raw", "control", "derived")
+            for item in list_objects(Prefix=storage.key(f"{folder}/"), MaxKeys=1).get("Contents", [])
+        }
+    except (BotoCoreError, ClientError) as error:
+        raise TransientError(
+            f"The storage cannot be listed: {first_line(error)}. Run `lakehouse doctor`."
+        ) from error
 
 
 def _answer(probe: Callable[[], object]) -> str:

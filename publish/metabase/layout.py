@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from publish.dashboards.model import Kind
-from publish.dashboards.sql import FILTERS
+from publish.dashboards.sql import DATE_FILTERS, FILTERS
 from publish.dashboards.words import ENGINES
 from publish.metabase.api import Json
 from publish.metabase.cards import Question, column_key, filter_type, target
@@ -104,6 +104,8 @@ def _parameter(name: str, instance_list: int) -> Json:
         "slug": name,
         "type": kind,
         "sectionId": kind.split("/")[0],
+        # A filter on a SQL variable would otherwise take one value only.
+        "isMultiSelect": name not in DATE_FILTERS,
     }
     field = ["field", "instance_name", {"base-type": "type/Text"}]
     sources = {

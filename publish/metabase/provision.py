@@ -1,4 +1,4 @@
-"""Bring Metabase's database, collections, cards and dashboards into line with ours."""
+"""Creates or updates Metabase's database, permissions, collections, cards and dashboards."""
 
 from publish.dashboards import load_dashboards
 from publish.dashboards.model import Card, Column, Display, Kind, Stroke
@@ -7,6 +7,7 @@ from publish.metabase.cards import Question, card_fields, questions
 from publish.metabase.connection import SIGNATURE
 from publish.metabase.layout import dashboard_fields
 from publish.metabase.owned import find_ours, save
+from publish.metabase.permissions import limit_sql_to_administrators
 
 _NAME = "DBTower lakehouse"
 _INSTANCES = Card(
@@ -22,7 +23,9 @@ _INSTANCES = Card(
 
 def provision(api: Api, details: Json) -> dict[str, str]:
     """Return each dashboard's address, by its title."""
-    database = _save_database(api, details)
+    saved = _save_database(api, details)
+    limit_sql_to_administrators(api, saved)
+    database = int(saved["id"])
     collections = find_ours(api, "collection")
 
     def collection(key: str, name: str, about: str, parent: int | None) -> int:
@@ -63,24 +66,25 @@ def provision(api: Api, details: Json) -> dict[str, str]:
     return addresses
 
 
-def _save_database(api: Api, details: Json) -> int:
+def _save_database(api: Api, details: Json) -> Json:
     ours = [
-        database["id"]
+        database
         for database in api.call("GET", "database")["data"]
         if SIGNATURE in str((database.get("details") or {}).get("init_sql"))
     ]
     if not ours:
         # A full sync would scan every fact each day, for the values of filters that nobody uses.
         fields = {"name": _NAME, "engine": "duckdb", "details": details, "is_full_sync": False}
-        return int(api.call("POST", "database", fields)["id"])
-    api.call("PUT", f"database/{min(ours)}", {"details": details})
+        return dict(api.call("POST", "database", fields))
+    database: Json = min(ours, key=lambda each: each["id"])
+    api.call("PUT", f"database/{database['id']}", {"details": details})
     # New tables and columns, with their descriptions, which the driver reads from the lake's comments.
-    api.call("POST", f"database/{min(ours)}/sync_schema")
-    return int(min(ours))
+    api.call("POST", f"database/{database['id']}/sync_schema")
+    return database
 
 
 def _trash_the_rest(api: Api, model: str, ours: dict[str, Json], kept: set[str]) -> None:
-    """Those of an earlier release."""
+    """Trash the items that an earlier release made and this one no longer has."""
     for key, item in ours.items():
         if key not in kept and not item["archived"]:
             api.call("PUT", f"{model}/{item['id']}", {"archived": True})

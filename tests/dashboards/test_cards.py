@@ -11,7 +11,7 @@ from lakehouse.config.settings import load_settings
 from publish.dashboards import load_dashboards
 from publish.lock import locked
 from publish.metabase.api import signed_in
-from publish.metabase.cards import questions, target
+from publish.metabase.cards import filter_type, questions, target
 from publish.metabase.connection import connection_details
 from publish.metabase.provision import provision
 from publish.publish import publish
@@ -39,7 +39,7 @@ def ask(metabase):
     def rows(question, **filters):
         [card] = [each for each in metabase.items["card"].values() if each["name"] == question.card.title]
         given = [
-            {"type": "string/=", "target": target(name), "value": value}
+            {"type": filter_type(name), "target": target(name), "value": value}
             for name, value in filters.items()
             if name in question.filters
         ]

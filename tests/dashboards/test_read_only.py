@@ -1,6 +1,5 @@
 """Metabase is read-only three times over, and each of the three holds by itself."""
 
-import duckdb
 import psycopg2
 import pytest
 from botocore.exceptions import ClientError
@@ -14,6 +13,7 @@ from publish.metabase.connection import connection_details
 from publish.metabase.key import check_key
 from publish.metabase.role import check_role
 from tests.dashboards.reader import create_reader, metabase_env
+from tests.support.jdbc import JdbcError
 from tests.support.metabase_driver import Driver
 from tests.support.small_lake import command, lake_env, read_lake, write_lake
 
@@ -36,11 +36,14 @@ def metabase(env):
 
 @pytest.mark.parametrize("read_only", [True, False], ids=["as given", "with the attach's guard off"])
 def test_no_statement_changes_the_lake(env, metabase, read_only):
-    driver = Driver(connection_details(metabase.reader) | {"read_only": read_only})
+    details = connection_details(metabase.reader)
+    # DuckDB opens one path with one set of options only.
+    path = f"{details['database_file']}-{read_only}"
+    driver = Driver(details | {"database_file": path, "read_only": read_only})
     try:
         for statement in WRITES:
             with pytest.raises(
-                duckdb.Error, match="read-only mode" if read_only else r"403|read-only transaction"
+                JdbcError, match="read-only mode" if read_only else r"403|read-only transaction"
             ):
                 driver.execute(statement)
         assert driver.execute("from t") == [{"n": 1}]
@@ -62,7 +65,7 @@ def test_sql_in_metabase_reaches_neither_the_archive_nor_local_files(metabase, t
     }
     try:
         for statement, cause in refusals.items():
-            with pytest.raises(duckdb.Error, match=cause):
+            with pytest.raises(JdbcError, match=cause):
                 driver.execute(statement)
     finally:
         driver.close()

@@ -47,11 +47,19 @@ def test_a_folder_that_the_set_up_did_not_make_is_left_alone(clone, folder, comm
 
 def test_only_the_missing_programs_are_asked_of_conda_forge(clone):
     write(clone / "path" / "micromamba", '#!/bin/sh\necho "$@" > asked\n')
-    for name in ("actionlint", "docker-compose", "chromium"):
+    write(clone / "path" / "javac", "#!/bin/sh\necho javac 11.0.2\n")
+    for name in ("actionlint", "docker-compose", "chromium", "mvn"):
         write(clone / "path" / name)
     write(clone / "path" / "mc", "#!/bin/sh\necho GNU Midnight Commander\n")
     assert run(clone, "scripts/install-programs.sh", "tools").returncode == 0
-    assert (clone / "asked").read_text().endswith("-c conda-forge minio-server minio-client\n")
+    assert (clone / "asked").read_text().endswith("-c conda-forge minio-server minio-client openjdk\n")
+
+
+def test_maven_is_asked_for_the_jdbc_library_of_the_images_driver(clone):
+    write(clone / "docker/metabase/Dockerfile", "ARG DRIVER_VERSION=9.8.7.6\nFROM a\nARG DRIVER_VERSION\n")
+    write(clone / "path" / "mvn", '#!/bin/sh\necho "$@" > asked\n')
+    assert run(clone, "scripts/install-programs.sh", "tools").returncode == 0
+    assert "-Dartifact=org.duckdb:duckdb_jdbc:9.8.7.6 " in (clone / "asked").read_text()
 
 
 def test_with_no_way_to_install_postgres_the_error_says_how(clone):

@@ -1,25 +1,31 @@
 """A loopback stand-in for Metabase, which cannot run in the tests.
 
-It refuses what Metabase would (metabase_shapes.py), and runs cards for real: on DuckDB, opened from the
-connection details as the driver opens it (metabase_driver.py). It draws nothing.
+It follows Metabase's source: it refuses what Metabase would (metabase_shapes.py), and runs the schema sync
+and the cards for real, through the JDBC library of Metabase's driver (metabase_driver.py). It draws nothing.
 """
 
 import json
 import re
 import secrets
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import Any, Self
 
-import duckdb
 from jsonschema import Draft202012Validator
 
+from tests.support.jdbc import JdbcError
 from tests.support.metabase_driver import Driver
 from tests.support.metabase_shapes import SHAPES
 
 _OPEN = ("GET health", "GET session/properties", "POST setup", "POST session")
 _TRASH = {"collection": "archived=true", "card": "f=archived", "dashboard": "f=archived"}
+_VALIDATORS = {route: Draft202012Validator(shape) for route, shape in SHAPES.items()}
+# The types of parameter that a variable takes, from lib/schema/parameter.
+_PARAMETER_TYPES = {"text": ("string/=", "category"), "date": ("date/single",), "number": ("number/=",)}
+ALL_USERS, ADMINISTRATORS = 1, 2
+NATIVE = "query-builder-and-native"
 
 
 class RefusalError(Exception):
@@ -43,6 +49,12 @@ class FakeMetabase:
         self.sessions: set[str] = set()
         self.drivers: dict[int, Driver] = {}
         self.syncs = 0
+        # What the last schema sync found.
+        self.tables: dict[str, dict] = {}
+        self.groups = {ALL_USERS: "All Users", ADMINISTRATORS: "Administrators"}
+        # Each group's `create-queries` permission, by group and database.
+        self.may_query: dict[tuple[int, int], str] = {}
+        self._revision = 0
         self._token = secrets.token_hex()
         self._ids = count(1)
 
@@ -54,16 +66,20 @@ class FakeMetabase:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
                 path = self.path.removeprefix("/api/")
                 try:
-                    if f"{self.command} {path}" not in _OPEN:
-                        require(self.headers["X-Metabase-Session"] in fake.sessions, 401, "Unauthenticated")
+                    signed_in = self.headers["X-Metabase-Session"] in fake.sessions
+                    if f"{self.command} {path}" not in _OPEN and not signed_in:
+                        raise RefusalError(401, "Unauthenticated")
                     if (self.command, path) == ("DELETE", "session"):
                         fake.sessions.remove(self.headers["X-Metabase-Session"])
                     status, reply = 200, fake.call(self.command, path, body)
                 except RefusalError as refusal:
                     status, reply = refusal.args
-                self.send_response(202 if status == 200 and path.endswith("/query") else status)
+                if status == 200:
+                    status = 204 if reply is None else 202 if path.endswith("/query") else 200
+                self.send_response(status)
                 self.end_headers()
-                self.wfile.write(json.dumps(reply, default=str).encode())
+                if reply is not None:
+                    self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 
             do_GET = do_POST = do_PUT = do_DELETE = answer
 
@@ -90,12 +106,11 @@ class FakeMetabase:
         if route in self.fail_once:
             self.fail_once.remove(route)
             raise RefusalError(500, {"message": "The application database went away."})
-        errors = {
-            error.json_path: error.message for error in Draft202012Validator(SHAPES[route]).iter_errors(body)
-        }
-        if errors:
+        if errors := {error.json_path: error.message for error in _VALIDATORS[route].iter_errors(body)}:
             raise RefusalError(400, {"errors": errors})
         model, *rest = path.split("/")
+        if model == "permissions":
+            return self._permissions(route, path, body)
         if model not in self.items:
             return self._sign_in(route, body)
         if not rest:
@@ -106,37 +121,76 @@ class FakeMetabase:
             self._update(model, item, body)
         elif route == "POST database/:id/sync_schema":
             self.syncs += 1
+            self._sync(item)
+            return {"status": "ok"}
         elif route == "POST card/:id/query":
             return self._query(item, body.get("parameters", []))
         return self._shown(model, item)
 
-    def _sign_in(self, route: str, body: dict) -> dict:
-        if route == "GET health":
-            self.starting_for -= 1
-            require(self.starting_for < 0, 503, "initializing")
-        if route == "POST setup":
-            require(not self.admin and body["token"] == self._token, 403, "A user currently exists.")
-            self.admin = (body["user"]["email"], body["user"]["password"])
-        elif route == "POST session":
-            require((body["username"], body["password"]) == self.admin, 401, "did not match stored password")
-        else:
-            return {"has-user-setup": bool(self.admin), "setup-token": None if self.admin else self._token}
+    def _sign_in(self, route: str, body: dict) -> dict | None:
+        match route:
+            case "GET health":
+                self.starting_for -= 1
+                if self.starting_for >= 0:
+                    raise RefusalError(503, {"status": "initializing", "progress": 0.5})
+                return {"status": "ok"}
+            case "GET session/properties":
+                return {
+                    "has-user-setup": bool(self.admin),
+                    "setup-token": None if self.admin else self._token,
+                }
+            case "DELETE session":
+                return None
+            case "POST setup":
+                # The token is cleared once there is a user.
+                if self.admin or body["token"] != self._token:
+                    raise RefusalError(400, {"errors": {"token": "Token does not match the setup token."}})
+                self.admin = (body["user"]["email"], body["user"]["password"])
+            case _ if (body["username"], body["password"]) != self.admin:
+                raise RefusalError(401, {"errors": {"password": "did not match stored password"}})
         self.sessions.add(session := secrets.token_hex())
         return {"id": session}
+
+    def _permissions(self, route: str, path: str, body: dict) -> Any:
+        if route == "GET permissions/group":
+            return [{"id": number, "name": name} for number, name in self.groups.items()]
+        if route == "PUT permissions/graph":
+            require(body["revision"] == self._revision, 409, "Someone else edited the permissions.")
+            require(str(ADMINISTRATORS) not in body["groups"], 400, "The Admin group cannot be changed.")
+            for group, databases in body["groups"].items():
+                for database, permissions in databases.items():
+                    self.may_query[int(group), int(database)] = permissions["create-queries"]
+            self._revision += 1
+            return {"revision": self._revision}
+        wanted = int(path.rpartition("/")[2])
+        # The least permissive value is left out of the graph.
+        groups = {
+            str(group): {
+                str(database): {"view-data": "unrestricted"}
+                | ({} if level == "no" else {"create-queries": level})
+            }
+            for (group, database), level in self.may_query.items()
+            if database == wanted
+        }
+        return {"revision": self._revision, "groups": groups}
 
     def _list(self, model: str, query: str) -> Any:
         require(query in ("", _TRASH.get(model)), 400, "Unknown query parameter.")
         found = [
             self._shown(model, item) for item in self.items[model].values() if item["archived"] == bool(query)
         ]
-        root = [{"id": "root", "name": "Our analytics"}] * (model == "collection" and not query)
-        return {"data": found} if model == "database" else root + found
+        if model == "collection":
+            trash = {"id": 10**6, "name": "Trash", "description": None, "archived": False}
+            return [trash if query else {"id": "root", "name": "Our analytics"}, *found]
+        return {"data": found, "total": len(found)} if model == "database" else found
 
     def _shown(self, model: str, item: dict) -> dict:
         if model == "card":
             return item | {"dataset_query": {"lib/type": "mbql/query", "stages": [{}]}}
         if model == "dashboard":
-            return item | {"dashcards": [each | {"entity_id": "-", "card": {}} for each in item["dashcards"]]}
+            dashcards = [{"series": []} | each | {"entity_id": "-", "card": {}} for each in item["dashcards"]]
+            tabs = [tab | {"entity_id": "-", "dashboard_id": item["id"]} for tab in item["tabs"]]
+            return item | {"dashcards": dashcards, "tabs": tabs}
         return item
 
     def _create(self, model: str, body: dict) -> dict:
@@ -145,18 +199,53 @@ class FakeMetabase:
             item |= {"dashcards": [], "tabs": [], "parameters": []}
         self._update(model, item, body)
         self.items[model][item["id"]] = item
+        if model == "database":
+            # Every group starts with the right to write SQL on a new database.
+            self.may_query |= {(group, item["id"]): NATIVE for group in self.groups}
+            self._sync(item)
         return self._shown(model, item)
+
+    def _sync(self, database: dict) -> None:
+        """Metabase syncs in the background, where a failure is only logged."""
+        try:
+            self.tables = self.drivers[database["id"]].sync()
+        except JdbcError as error:
+            self.tables = {}
+            print(f"The schema sync failed: {error}", file=sys.stderr)
+
+    def _connect(self, database: dict, details: dict) -> None:
+        """The new details are tested while the old pool is still open."""
+        try:
+            driver = Driver(details)
+        except JdbcError as error:
+            raise RefusalError(400, {"message": str(error)}) from error
+        if database["id"] in self.drivers:
+            self.drivers[database["id"]].close()
+        self.drivers[database["id"]] = driver
+
+    def _archive_contents(self, collection: int, archived: bool) -> None:
+        """What is in a collection goes to the trash with it, and comes back with it."""
+        for model, items in self.items.items():
+            for item in items.values():
+                inside = collection in (item.get("collection_id"), item.get("parent_id"))
+                if inside and (item.pop("with_collection", False) or (archived and not item["archived"])):
+                    item |= {"archived": archived} | ({"with_collection": True} if archived else {})
+                    if model == "collection":
+                        self._archive_contents(item["id"], archived)
 
     def _update(self, model: str, item: dict, body: dict) -> None:
         for field in ("collection_id", "parent_id"):
             require(body.get(field) is None or self._is_live("collection", body[field]), 400, f"Bad {field}.")
-        if "details" in body and body["details"] != item.get("details"):
-            if item["id"] in self.drivers:
-                self.drivers.pop(item["id"]).close()
-            try:
-                self.drivers[item["id"]] = Driver(body["details"])
-            except duckdb.Error as error:
-                raise RefusalError(400, {"message": str(error)}) from error
+        if model == "collection" and body.get("archived", item["archived"]) != item["archived"]:
+            self._archive_contents(item["id"], body["archived"])
+        if "details" in body:
+            # A detail that is not sent again is kept.
+            body["details"] = item.get("details", {}) | body["details"]
+            if body["details"] != item.get("details"):
+                self._connect(item, body["details"])
+        for parameter in body.get("parameters", []):
+            source = parameter.get("values_source_config", {}).get("card_id")
+            require(source is None or source in self.items["card"], 404, "Not found.")
         if "dataset_query" in body:
             native = body["dataset_query"]["native"]
             require(self._is_live("database", body["dataset_query"]["database"]), 400, "No such database.")
@@ -164,6 +253,8 @@ class FakeMetabase:
             require(set(re.findall(r"\{\{(\w+)\}\}", native["query"])) == named, 400, "Tags do not match.")
         if "dashcards" in body:
             require(not item["archived"], 404, "The object has been archived.")
+            ids = [each["id"] for each in body["dashcards"]]
+            require(len(set(ids)) == len(ids), 400, "The dashcards' ids must be unique.")
             body["dashcards"] = [self._dashcard(item, body, each) for each in body["dashcards"]]
             body.setdefault("tabs", [])
         item |= body
@@ -189,10 +280,16 @@ class FakeMetabase:
         return number in self.items[model] and not self.items[model][number]["archived"]
 
     def _query(self, card: dict, parameters: list[dict]) -> dict:
-        values = {parameter["target"][1][1]: parameter["value"] for parameter in parameters}
-        query = card["dataset_query"]
+        native, values = card["dataset_query"]["native"], {}
+        for parameter in parameters:
+            name = parameter["target"][1][1]
+            require(name in native["template-tags"], 400, f"The card has no template tag named {name}.")
+            allowed = _PARAMETER_TYPES[native["template-tags"][name]["type"]]
+            require(parameter["type"] in allowed, 400, f"Invalid parameter type for {name}.")
+            values[name] = parameter["value"]
         try:
-            rows = self.drivers[query["database"]].run(query["native"], values)
-        except duckdb.Error as error:
+            result = self.drivers[card["dataset_query"]["database"]].run(native, values)
+        except JdbcError as error:
             return {"status": "failed", "error": str(error)}
-        return {"status": "completed", "data": {"rows": [list(row.values()) for row in rows]}}
+        columns = [{"name": name, "database_type": kind} for name, kind in result["columns"]]
+        return {"status": "completed", "data": {"cols": columns, "rows": result["rows"]}}

@@ -1,8 +1,12 @@
 """The requests that the stand-in takes, as JSON Schema.
 
 They follow the endpoint definitions in metabase/metabase, from which its docs/api.json is generated:
-setup_rest, warehouses_rest, collections_rest, queries_rest and dashboards_rest, with parameters/schema and
-lib/schema/template_tag. Every map is closed here, as most are there, and only has the fields that tests use.
+setup_rest, warehouses_rest, collections_rest, queries_rest, dashboards_rest and permissions_rest, with
+parameters/schema and lib/schema/template_tag. Every map is closed here, as most are there, and only has the
+fields that tests use.
+
+The server stores any `visualization_settings`, and the browser ignores what it does not know. So those
+follow the browser's types, in frontend/src/metabase-types/api, and a misspelt setting is refused here.
 """
 
 TEXT = {"type": "string", "pattern": r"\S"}
@@ -29,6 +33,77 @@ def row(*shapes: dict) -> dict:
     return {"type": "array", "prefixItems": list(shapes), "items": False, "minItems": len(shapes)}
 
 
+def keyed(pattern: str, shape: dict) -> dict:
+    return MAP | {"propertyNames": {"pattern": pattern}, "additionalProperties": shape}
+
+
+def one_of(*values: object) -> dict:
+    return {"enum": list(values)}
+
+
+STRING = {"type": "string"}
+COLOUR = STRING | {"pattern": "^#[0-9A-Fa-f]{6}$"}
+CLICK_MAPPING = closed(
+    {
+        "id": TEXT,
+        "source": closed({"type": one_of("column", "parameter"), "id": TEXT, "name": TEXT}),
+        "target": closed({"type": one_of("parameter"), "id": TEXT}),
+    }
+)
+COLUMN_SETTINGS = closed(
+    {},
+    {
+        **dict.fromkeys(("column_title", "prefix", "suffix", "date_style", "number_separators"), STRING),
+        "text_wrapping": FLAG,
+        "view_as": one_of(None, "auto", "link", "email_link", "image"),
+        "decimals": PLACE,
+        "scale": {"type": "number"},
+        "click_behavior": closed(
+            {"type": one_of("crossfilter"), "parameterMapping": keyed(r"\S", CLICK_MAPPING)}
+        ),
+    },
+)
+SERIES_SETTINGS = closed(
+    {},
+    {
+        "title": STRING,
+        "color": COLOUR,
+        "line.size": one_of("S", "M", "L"),
+        "line.style": one_of("solid", "dashed", "dotted"),
+        "line.marker_enabled": FLAG,
+        "line.missing": one_of("zero", "none", "interpolate"),
+    },
+)
+CELL_COLOUR = closed(
+    {
+        "columns": many(TEXT) | {"minItems": 1},
+        "type": one_of("single"),
+        "operator": one_of("=", "!=", "<", ">", "<=", ">=", "contains", "starts-with", "ends-with"),
+        "value": {"type": ["string", "number"]},
+        "color": COLOUR,
+        "highlight_row": FLAG,
+    }
+)
+VISUALIZATION = closed(
+    {},
+    {
+        "text": STRING,
+        # The key is the text that JSON.stringify makes, with no spaces.
+        "column_settings": keyed(r'^\["name","[^"]+"\]$', COLUMN_SETTINGS),
+        "series_settings": keyed(r"\S", SERIES_SETTINGS),
+        "table.pivot": FLAG,
+        "table.column_formatting": many(CELL_COLOUR),
+        "graph.dimensions": many(TEXT) | {"minItems": 1, "maxItems": 2},
+        "graph.metrics": many(TEXT) | {"minItems": 1},
+        "graph.x_axis.scale": one_of("ordinal", "histogram", "timeseries", "linear", "pow", "log"),
+        "graph.x_axis.labels_enabled": FLAG,
+        "graph.y_axis.scale": one_of("linear", "pow", "log"),
+        "graph.y_axis.labels_enabled": FLAG,
+        "graph.y_axis.auto_split": FLAG,
+        "graph.y_axis.unpin_from_zero": FLAG,
+        "stackable.stack_type": one_of(None, "stacked", "normalized"),
+    },
+)
 TARGET = row({"const": "variable"}, row({"const": "template-tag"}, TEXT))
 PARAMETER_TYPE = {"enum": ["string/=", "number/=", "date/single", "category"]}
 VALUES = closed(
@@ -40,6 +115,7 @@ PARAMETER = closed(
         "name": TEXT,
         "slug": TEXT,
         "sectionId": TEXT,
+        "isMultiSelect": FLAG,
         "target": TARGET,
         "values_query_type": {"enum": ["none", "list", "search"]},
         "values_source_type": {"enum": ["static-list", "card"]},
@@ -52,7 +128,7 @@ CARD = {
     "name": TEXT,
     "display": {"enum": ["table", "line", "bar"]},
     "dataset_query": closed({"type": {"const": "native"}, "database": ID, "native": NATIVE}),
-    "visualization_settings": MAP,
+    "visualization_settings": VISUALIZATION,
 }
 FILED = {"description": maybe(TEXT), "collection_id": maybe(ID), "collection_position": maybe(ID)}
 FILED |= {"parameters": many(PARAMETER)}
@@ -63,7 +139,7 @@ DASHCARD = closed(
         "action_id": maybe(ID),
         "dashboard_tab_id": maybe({"type": "integer"}),
         "parameter_mappings": many(closed({"parameter_id": TEXT, "target": TARGET}, {"card_id": ID})),
-        "visualization_settings": maybe(MAP),
+        "visualization_settings": maybe(VISUALIZATION),
         "inline_parameters": maybe(many(TEXT)),
         "series": many(closed({"id": ID})),
     },
@@ -79,6 +155,13 @@ DETAILS = closed(
 # Metabase's default rule: six characters, one of them a digit.
 USER = closed({"email": TEXT | {"pattern": "@"}, "password": TEXT | {"minLength": 6, "pattern": "[0-9]"}})
 VALUE = closed({"type": PARAMETER_TYPE, "target": TARGET, "value": {}}, {"id": TEXT})
+DATA_PERMISSIONS = closed(
+    {},
+    {
+        "view-data": one_of("unrestricted", "blocked"),
+        "create-queries": one_of("query-builder-and-native", "query-builder", "no"),
+    },
+)
 
 SHAPES = {
     **{f"GET {path}": closed({}) for path in ("health", "session/properties", "dashboard/:id")},
@@ -89,8 +172,13 @@ SHAPES = {
     "POST database": closed(
         {"name": TEXT, "engine": {"const": "duckdb"}, "details": DETAILS}, {"is_full_sync": FLAG}
     ),
-    "PUT database/:id": closed({}, {"name": TEXT, "details": DETAILS}),
+    "PUT database/:id": closed({}, {"name": TEXT, "details": DETAILS, "description": STRING}),
     "POST database/:id/sync_schema": closed({}),
+    "GET permissions/group": closed({}),
+    "GET permissions/graph/db/:id": closed({}),
+    "PUT permissions/graph": closed(
+        {"revision": PLACE, "groups": keyed("^[0-9]+$", keyed("^[0-9]+$", DATA_PERMISSIONS))}
+    ),
     "POST collection": closed({"name": TEXT}, COLLECTION),
     "PUT collection/:id": closed({}, COLLECTION | {"name": TEXT, "archived": FLAG}),
     "POST card": closed(CARD, FILED),
