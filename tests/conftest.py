@@ -9,10 +9,11 @@ from lakehouse import redaction
 from lakehouse.demo.schema import create_schema
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
-from tests.support import environment, services
+from tests.support import environment, services, shortcuts
 from tests.support.demo_lake import DemoLake, build
 
 environment.scrub()
+shortcuts.install()
 pytest_plugins = ["tests.support.site"]
 
 

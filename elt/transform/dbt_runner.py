@@ -53,11 +53,6 @@ def logic_hash(dbt: Dbt) -> str:
 
 def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
     """Run one dbt command and return its result, or raise with the first thing that failed."""
-    # dbt makes millions of objects that live on. By default, a tenth of a run goes in sweeping them.
-    gc.set_threshold(100_000)
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
-
     root = dbt.workdir / "dbt"
     _stage_project(dbt, root / "project")
     _write_profile(dbt, root)
@@ -67,14 +62,26 @@ def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
         *("--log-level", "none", "--log-level-file", "info"),
         *("--no-send-anonymous-usage-stats", "--no-version-check", "--no-use-colors"),
     ]
-    try:
-        outcome = dbtRunner().invoke([*args, *options])
-    finally:
-        # The adapter would keep the file open, and so locked, for the life of the process.
-        DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
+    outcome = _invoke([*args, *options])
+    if outcome.exception is not None and not isinstance(outcome.exception, Exception):
+        # dbt catches everything, Ctrl-C and SystemExit included, and reports it as a failed command.
+        raise outcome.exception
     if not outcome.success:
         raise _failure(outcome, root / "logs" / "dbt.log")
     return outcome.result
+
+
+def _invoke(args: list[str]) -> Any:
+    # dbt creates millions of long-lived objects. By default, garbage collection takes a tenth of a run.
+    gc.set_threshold(100_000)
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import dbtRunner
+
+    try:
+        return dbtRunner().invoke(args)
+    finally:
+        # The adapter would keep the file open, and so locked, for the life of the process.
+        DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
 
 
 def _project_files(project: Path, parts: Sequence[str]) -> dict[str, bytes]:

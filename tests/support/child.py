@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
+from tests.support import shortcuts
 from tests.support.small_lake import Outcome
 
 _PATIENCE_SECONDS = 180
@@ -23,6 +24,7 @@ _context.set_forkserver_preload(
         "elt.storage.s3",
         "lakehouse.cli",
         "lakehouse.pipeline.stages.building",
+        "tests.support.shortcuts",
     ]
 )
 
@@ -82,6 +84,7 @@ def _main(env, args, folder, boundary, events, file_limit):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
+    shortcuts.install()
     for descriptor, name in ((1, "out"), (2, "err")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
     if boundary:
