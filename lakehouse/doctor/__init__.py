@@ -10,11 +10,15 @@ from lakehouse.alerting import alerts
 from lakehouse.config.settings import Settings
 from lakehouse.config.targets import read_targets
 from lakehouse.config.values import http_url
-from lakehouse.doctor import databases, grants, source, storage
+from lakehouse.doctor import databases, grants, server, source, storage
 from lakehouse.doctor.diagnosis import Diagnosis, Status, guarded
 
 _EXTENSIONS = ("ducklake", "httpfs", "postgres-scanner", "sqlite-scanner")
 _LOW_DISK_BYTES = 2 << 30
+_POOLED = (
+    "is behind a transaction pooler, such as PgBouncer. The lake's lock belongs to a session, so two runs "
+    "could publish at once. Point LAKEHOUSE_CATALOG_URL at PostgreSQL itself, or at a pool in session mode."
+)
 _UNSET = {
     "write-back": "LAKEHOUSE_WRITEBACK_URL is not set: DBTower gets no long-term baseline",
     "catalog": "LAKEHOUSE_CATALOG_URL is not set: the catalog is a file in the home",
@@ -31,13 +35,17 @@ def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]
         ("write-back", settings.writeback, grants.for_writer, databases.check_writer),
         ("catalog", settings.catalog, databases.catalog_needs, databases.check_catalog),
     )
+    pooled = settings.catalog is not None and server.shares_sessions(settings.catalog)
     for subject, dsn, needs, check in logins:
-        if dsn:
+        if subject == "catalog" and pooled:
+            yield Diagnosis(Status.FAIL, subject, f"{dsn} {_POOLED}")
+        elif dsn:
             yield from guarded(subject, databases.check_login(subject, dsn, timeout, needs, check))
         else:
             yield Diagnosis(Status.OFF, subject, _UNSET[subject])
     yield from guarded("storage", storage.check_storage(settings))
-    yield from guarded("lake", storage.check_lake(settings))
+    if not pooled:
+        yield from guarded("lake", storage.check_lake(settings))
     yield from guarded("metabase", _metabase(settings))
     yield _webhook(settings, test_alert)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from elt.errors import UsageError
 from elt.postgres import Dsn, Session
 from gate.results import some_of
-from lakehouse.doctor import grants
+from lakehouse.doctor import grants, server
 from lakehouse.doctor.diagnosis import Diagnosis, Status
 from publish import writeback
 
@@ -36,7 +36,7 @@ class Login:
         return Diagnosis(status, self.subject, detail, sql, str(self.session.dsn))
 
     def tables_it_may(self, privileges: str) -> list[str]:
-        """Those from which it may delete count too."""
+        """The tables on which the role has one of the privileges, or may delete."""
         return [table for (table,) in self.session.execute(_REACHABLE_TABLES, (privileges,))]
 
     def hidden_schemas(self, table: str) -> list[str]:
@@ -50,7 +50,11 @@ def check_login(
     needs: Callable[[str, str], Sequence[str]],
     check: Callable[[Login], Iterable[Diagnosis]],
 ) -> Iterator[Diagnosis]:
-    """`needs(role, database)` is every grant, for a role that cannot get in to be asked which it lacks."""
+    """`needs(role, database)` lists every grant. It is printed whole for a role that cannot connect."""
+    if (major := server.major_version(dsn)) and major < OLDEST_POSTGRES:
+        detail = f"PostgreSQL {major} at {dsn} is too old. Use {OLDEST_POSTGRES} or later."
+        yield Diagnosis(Status.FAIL, subject, detail)
+        return
     try:
         session = Session(dsn, f"{subject} database", timeout)
     except UsageError as error:
@@ -58,13 +62,8 @@ def check_login(
         return
     with session:
         [(role, version)] = session.execute("select current_user, current_setting('server_version_num')::int")
-        login, major = Login(subject, session, role), version // 10000
-        if major < OLDEST_POSTGRES:
-            yield login.diagnosis(
-                Status.FAIL, f"PostgreSQL {major} is too old. Use {OLDEST_POSTGRES} or later."
-            )
-        else:
-            yield login.diagnosis(Status.OK, f"PostgreSQL {major} at {dsn}, as {role}")
+        login = Login(subject, session, role)
+        yield login.diagnosis(Status.OK, f"PostgreSQL {version // 10000} at {dsn}, as {role}")
         yield from check(login)
 
 

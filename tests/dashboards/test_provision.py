@@ -13,7 +13,7 @@ from publish.metabase import provision as provisioning
 from publish.metabase.api import signed_in
 from publish.metabase.connection import connection_details
 from tests.dashboards.reader import create_reader, metabase_env
-from tests.support.metabase import FakeMetabase
+from tests.support.metabase import ADMINISTRATORS, ALL_USERS, NATIVE, FakeMetabase
 from tests.support.small_lake import command, lake_env, write_lake
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("provision")]
@@ -77,16 +77,10 @@ def test_the_first_run_waits_for_metabase_and_sets_everything_up(metabase, provi
     assert not metabase.sessions
     assert named(metabase, "database", "DBTower lakehouse")["details"]["read_only"] is True
     boards = {board["name"]: board for board in metabase.items["dashboard"].values()}
-    assert list(boards) == ["Findings", "Queries", "Capacity", "Reliability", "Changes", "Pipeline"]
+    assert list(boards) == [board.title for board in load_dashboards()]
     assert boards["Pipeline"]["collection_id"] != boards["Findings"]["collection_id"]
-    assert [each["slug"] for each in boards["Queries"]["parameters"]] == [
-        "instance",
-        "engine",
-        "query",
-        "from",
-        "to",
-    ]
-    assert [each["slug"] for each in boards["Findings"]["parameters"]] == ["instance", "engine"]
+    filters = {each["slug"]: each["isMultiSelect"] for each in boards["Queries"]["parameters"]}
+    assert filters.items() >= {"instance": True, "query": True, "from": False, "to": False}.items()
     for board in boards.values():
         assert overlapping(board) == []
         for dashcard in board["dashcards"]:
@@ -105,6 +99,42 @@ def test_a_second_run_undoes_edits_in_place_and_adds_nothing(metabase, provision
 
     assert metabase.items == before
     assert metabase.syncs == 1
+
+
+def test_only_administrators_may_write_sql_until_they_grant_it(metabase, provision):
+    analysts, guests = 3, 4
+    metabase.groups |= {analysts: "Analysts", guests: "Guests"}
+    metabase.fail_once = {"PUT permissions/graph"}
+    with pytest.raises(LakehouseError, match="permissions/graph"):
+        provision()
+    [database] = metabase.items["database"]
+    metabase.may_query[guests, database] = "no"
+    metabase.may_query[ALL_USERS, 999] = NATIVE
+
+    provision()
+
+    assert metabase.may_query == {
+        (ADMINISTRATORS, database): NATIVE,
+        (ALL_USERS, database): "query-builder",
+        (analysts, database): "query-builder",
+        (guests, database): "no",
+        (ALL_USERS, 999): NATIVE,
+    }
+    metabase.may_query[analysts, database] = NATIVE
+    provision()
+    assert metabase.may_query[analysts, database] == NATIVE
+
+
+def test_a_connection_that_is_open_with_other_options_is_replaced(metabase, provision, settings):
+    """DuckDB keeps the lake open in Metabase's process, and refuses the same path with other options."""
+    storage = replace(settings.reader.storage, session_token="adds-a-setting")
+    with signed_in(replace(settings.site, url=metabase.url)) as api:
+        provisioning.provision(api, connection_details(replace(settings.reader, storage=storage)))
+
+    provision()
+
+    assert "session_token" not in str(named(metabase, "database", "DBTower lakehouse")["details"])
+    assert list(metabase.tables) == ["unrelated"]
 
 
 def test_the_users_own_are_left_alone_even_if_they_are_copies_of_ours(metabase, provision):
@@ -157,8 +187,9 @@ def test_what_the_user_added_to_our_dashboard_stays_and_is_not_covered(metabase,
 def test_ours_come_back_from_the_trash_but_stay_where_they_were_moved_to(metabase, provision):
     provision()
     before = names(metabase)
-    for model, name in (("card", "Backup gaps"), ("dashboard", "Changes"), ("collection", "Cards")):
-        named(metabase, model, name)["archived"] = True
+    card = load_dashboards()[-1].cards[0].title
+    for model, name in (("card", card), ("dashboard", "Changes"), ("collection", "Cards")):
+        metabase.call("PUT", f"{model}/{named(metabase, model, name)['id']}", {"archived": True})
     named(metabase, "dashboard", "Findings")["collection_id"] = None
 
     provision()

@@ -1,5 +1,8 @@
 """Metabase is read-only three times over, and each of the three holds by itself."""
 
+from contextlib import closing
+from dataclasses import replace
+
 import psycopg2
 import pytest
 from botocore.exceptions import ClientError
@@ -9,12 +12,15 @@ from elt.postgres import Session
 from elt.storage.s3 import s3_client
 from lakehouse.config.metabase import load_metabase_settings
 from lakehouse.config.settings import load_settings
+from publish.metabase import key
 from publish.metabase.connection import connection_details
 from publish.metabase.key import check_key
 from publish.metabase.role import check_role
 from tests.dashboards.reader import create_reader, metabase_env
+from tests.support import services
 from tests.support.jdbc import JdbcError
 from tests.support.metabase_driver import Driver
+from tests.support.s3_relay import S3Relay
 from tests.support.small_lake import command, lake_env, read_lake, write_lake
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("metabase_access")]
@@ -25,7 +31,9 @@ WRITES = ["insert into t values (2)", "delete from t", "drop table t", "create t
 @pytest.fixture(scope="module")
 def env(request, tmp_path_factory):
     env = lake_env(request, "servers", tmp_path_factory.mktemp("access")) | metabase_env()
-    write_lake(env, "create table t as select 1 as n").store.write("raw/rows", b"archived", None)
+    store = write_lake(env, "create table t as select 1 as n").store
+    for name in ("raw/rows", "control/record"):
+        store.write(name, b"not for Metabase", None)
     return env
 
 
@@ -58,7 +66,7 @@ def test_sql_in_metabase_reaches_neither_the_archive_nor_local_files(metabase, t
     driver = Driver(connection_details(metabase.reader))
     refusals = {
         f"from read_blob('{root}/raw/rows')": "403",
-        f"copy t to '{root}/lake/stranger.parquet'": "403",
+        f"copy t to '{root}/lake/other.parquet'": "403",
         f"from read_text('{tmp_path}/private')": "disabled",
         f"copy t to '{tmp_path}/copy.csv'": "disabled",
         "set disabled_filesystems = ''": "cannot be re-enabled",
@@ -69,6 +77,15 @@ def test_sql_in_metabase_reaches_neither_the_archive_nor_local_files(metabase, t
                 driver.execute(statement)
     finally:
         driver.close()
+
+
+def test_sql_in_metabase_cannot_lock_or_change_the_configuration_of_other_cards(metabase):
+    details = connection_details(metabase.reader)
+    for statement in ("lock_configuration = true", "memory_limit = '1MB'", "enable_external_access = false"):
+        with closing(Driver(details)) as driver, pytest.raises(JdbcError, match="has been locked"):
+            driver.execute(f"set {statement}")
+    with closing(Driver(details)) as driver:
+        assert driver.execute("select n, current_database() as name from t") == [{"n": 1, "name": "lake"}]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +159,33 @@ def test_a_key_that_can_write_is_refused_and_the_probe_leaves_nothing(env):
     with pytest.raises(UsageError, match="can write to the lake"):
         check_key(load_metabase_settings(settings).admin.storage, 10)
     assert settings.store.tags("lake") == before
+
+
+@pytest.mark.parametrize(
+    ("folders", "words"),
+    [
+        (["lake", "raw"], "can read the archive"),
+        (["lake", "control"], "can read control/"),
+        (["elsewhere"], "cannot read the lake"),
+    ],
+)
+def test_what_a_key_may_read_is_found_even_if_missing_objects_are_403(
+    env, metabase, minio, monkeypatch, folders, words
+):
+    storage = metabase.reader.storage
+    policy = key.policy(storage)
+    policy["Statement"][0]["Resource"] = [f"arn:aws:s3:::{storage.bucket}/prod/{name}/*" for name in folders]
+    # The policy is named after the prefix, so this one does not replace the other tests'.
+    other = replace(storage, prefix="other", access_key=f"reads-{'-'.join(folders)}")
+    with monkeypatch.context() as patch:
+        patch.setattr(key, "policy", lambda _: policy)
+        key.create_key(services.program("mc"), metabase.admin.storage, other, 60)
+
+    with S3Relay(minio, hides_missing=True) as amazon:
+        reader = replace(storage, endpoint=amazon.endpoint)
+        check_key(reader, 10, metabase.admin.storage)
+        with pytest.raises(UsageError, match=words):
+            check_key(replace(reader, access_key=other.access_key), 10, metabase.admin.storage)
 
 
 def test_a_key_that_is_no_administrator_cannot_create_keys(env, metabase, capsys):

@@ -1,5 +1,6 @@
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from psycopg2.extensions import make_dsn, parse_dsn
@@ -8,6 +9,7 @@ from elt.sql import identifier
 from lakehouse import doctor as doctor_module
 from lakehouse.config.settings import load_settings
 from lakehouse.doctor import databases, grants
+from tests.support.pgbouncer import PgBouncer
 from tests.support.roles import login, run
 from tests.support.small_lake import command, write_lake
 from tests.support.webhook import Reply, Webhook
@@ -114,6 +116,32 @@ def test_old_or_mismatched_versions_fail(doctor, monkeypatch):
     monkeypatch.setattr(doctor_module, "version", lambda name: "1.0.0" if "httpfs" in name else "1.5.5")
     extension, server = lines(doctor(), "FAIL")
     assert "duckdb-extension-httpfs==1.5.5" in extension and "too old" in server
+
+
+def test_a_catalog_that_is_too_old_is_named_with_its_version(doctor, postgres, monkeypatch):
+    [(major,)] = run(postgres.url(), "select current_setting('server_version_num')::int / 10000")
+    monkeypatch.setattr(databases, "OLDEST_POSTGRES", major + 1)
+    failures = lines(doctor(LAKEHOUSE_CATALOG_URL=postgres.create_database()), "FAIL  catalog")
+    assert len(failures) == 1 and re.search(rf"PostgreSQL {major} at \S+ is too old", failures[0])
+
+
+@pytest.mark.parametrize(
+    "pool", [{}, {"default_pool_size": 1}, {"server_round_robin": 1}, {"pool_mode": "statement"}], ids=str
+)
+def test_a_catalog_behind_a_transaction_pooler_fails_and_is_left_no_setting(doctor, postgres, pool):
+    with PgBouncer(postgres, **pool) as pooler:
+        catalog = pooler.route(postgres.create_database())
+        if "server_round_robin" in pool:
+            with ThreadPoolExecutor(3) as clients:
+                list(clients.map(lambda _: run(catalog, "select pg_sleep(0.2)"), range(3)))
+        [failure] = lines(doctor(LAKEHOUSE_CATALOG_URL=catalog), "FAIL")
+        assert "catalog" in failure and "transaction pooler" in failure
+        assert run(catalog, "show default_transaction_read_only") == [("off",)]
+
+
+def test_a_catalog_behind_a_session_pooler_passes(doctor, postgres):
+    with PgBouncer(postgres, pool_mode="session") as pooler:
+        assert_green(doctor(LAKEHOUSE_CATALOG_URL=pooler.route(postgres.create_database())))
 
 
 def test_an_archive_from_a_newer_release_fails(doctor, env):
