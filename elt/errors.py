@@ -11,8 +11,12 @@ class TransientError(LakehouseError):
     """A server was unreachable, slow or full. The same call may succeed later."""
 
 
+class StatementTimeoutError(TransientError):
+    """The server cancelled one statement, as when it waits for a lock. The connection still works."""
+
+
 class UsageError(LakehouseError):
-    """A bad argument or setting, found before any work."""
+    """A bad argument or setting."""
 
     exit_code = 64
 
@@ -32,7 +36,7 @@ class FormatError(LakehouseError):
 
 
 def tells_of_a_full_disk(text: str) -> bool:
-    """Libraries pass the system's words on, in errors of their own."""
+    """Libraries wrap the system's message in their own error types."""
     signs = ("No space left on device", "Disk quota exceeded", "disk is full", "File too large")
     return any(sign in text for sign in signs)
 

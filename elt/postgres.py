@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import psycopg2
 from psycopg2 import errorcodes
 
-from elt.errors import LakehouseError, TransientError, UsageError, first_line
+from elt.errors import LakehouseError, StatementTimeoutError, TransientError, UsageError, first_line
 
 CONNECT_TIMEOUT = 5
 # Lets the server's own statement timeout, which has the better message, fire first.
@@ -134,7 +134,7 @@ class Session:
     def _statement_failure(self, error: psycopg2.Error) -> LakehouseError:
         where = f"The {self.label} at {self.dsn}"
         if self._expired or error.pgcode == errorcodes.QUERY_CANCELED:
-            return TransientError(
+            return (TransientError if self._expired else StatementTimeoutError)(
                 f"{where} timed out: no answer within {self.timeout:g} s. "
                 "Check its health, or raise LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS."
             )

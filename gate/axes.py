@@ -1,4 +1,4 @@
-"""The four axes: pure judgements of one table's day."""
+"""The four axes: pure functions from one table's evidence for a day to a level and its reason."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -25,7 +25,10 @@ def judge_table(
         Axis.RECONCILIATION: reconciliation(evidence),
         Axis.COMPLETENESS: completeness(evidence, observations, max_silent_fraction),
         Axis.FRESHNESS: freshness(evidence, observations),
-        Axis.SCHEMA_DRIFT: schema_drift(evidence.drift, evidence.stranded_rows, admitted_before),
+        # Rows are also saved as text while their object is damaged, and reconciliation reports that.
+        Axis.SCHEMA_DRIFT: schema_drift(
+            evidence.drift, 0 if evidence.damaged else evidence.stranded_rows, admitted_before
+        ),
     }
     return [CheckResult(evidence.spec.name, axis, *result) for axis, result in results.items()]
 
@@ -37,12 +40,21 @@ def reconciliation(evidence: TableEvidence) -> Result:
     ]
     if problems:
         return Level.FAIL, some_of(sorted(problems), shown=3)
+    if evidence.apart_rows:
+        return Level.WARN, f"{evidence.apart_rows} source rows are another history, and are kept apart"
     source = (
         "the source was not asked"
         if evidence.source_rows is None
         else f"{evidence.source_rows} in the source"
     )
     return Level.PASS, f"{evidence.archived_rows} rows archived, {source}"
+
+
+def unreadable_table(cause: str, read_before: bool) -> Result:
+    """A table that the source would not let us read holds only the days that we have never read from it."""
+    if read_before:
+        return Level.WARN, f"not compared with the source. {cause}"
+    return Level.FAIL, f"not read from the source. {cause}"
 
 
 def completeness(
@@ -53,7 +65,7 @@ def completeness(
     if evidence.absent:
         folders = sorted(partition.folder for partition in evidence.absent)
         return Level.FAIL, f"missing from the archive: {some_of(folders, shown=3)}"
-    if evidence.damaged or evidence.stranded_rows:
+    if _is_unread(evidence):
         return Level.SKIP, "some of its rows cannot be read"
     expected = [each for each in observations if each.coverage.status != "not_expected"]
     if not expected:
@@ -75,7 +87,7 @@ def completeness(
 def freshness(evidence: TableEvidence, observations: Sequence[Observation]) -> Result:
     if not evidence.spec.sampling:
         return Level.SKIP, _EVENTS
-    if evidence.damaged or evidence.stranded_rows or evidence.absent:
+    if _is_unread(evidence) or evidence.absent:
         return Level.SKIP, "some of its rows cannot be read"
     due = [each.quiet_since for each in observations if each.quiet_since is not None]
     if not due:
@@ -96,12 +108,17 @@ def schema_drift(drift: Drift, stranded_rows: int, admitted_before: bool) -> Res
     if stranded_rows:
         problems.append(f"{stranded_rows} rows are saved only as text")
     if problems:
-        # A day that was archived whole before the drift is as good as it was.
+        # Drift does not harm a day that was archived in full before it began.
         harmless = admitted_before and not stranded_rows
         return Level.WARN if harmless else Level.FAIL, some_of(problems)
     if drift.new:
         return Level.WARN, f"new and not extracted: {some_of(drift.new)}"
     return Level.PASS, ""
+
+
+def _is_unread(evidence: TableEvidence) -> bool:
+    """Some of its rows are not in a readable object, so that silence proves nothing."""
+    return bool(evidence.damaged or evidence.stranded_rows or (evidence.unreadable and not evidence.samples))
 
 
 def _none_expected(observations: Sequence[Observation]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,16 @@ from numpy.typing import NDArray
 
 from elt import days
 from elt.archive import parquet
-from elt.archive.contents import Indexes, read_instances
+from elt.archive.contents import Indexes, first_archived_day, read_instances
 from elt.archive.index import DaySummary
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, ArchivedDay, DamageError, new_file
+from elt.archive.origin import first_days
 from elt.archive.union import Union, scratch_database
+from elt.errors import LakehouseError
 from elt.postgres import Session
 from elt.source import spool
+from elt.source.failures import isolated
 from elt.source.reader import TableReader
 from elt.source.schema import Drift, inspect
 from elt.specs import DATED, HEALTH, UNDATED, TableSpec
@@ -51,16 +55,28 @@ class TableEvidence:
     # Partitions that the source or a manifest has, and the storage has not.
     absent: set[Partition] = field(default_factory=set)
     samples: dict[int, Samples] = field(default_factory=dict)
+    # Why the source's table could not be read, if it could not.
+    unreadable: str = ""
+    # Source rows that were a second history of the day, and are kept apart.
+    apart_rows: int = 0
 
 
 class EvidenceReader:
-    """Looks at the archive, and at the source if there is a session."""
+    """Reads a day's objects, and compares them with the source if there is a session."""
 
     def __init__(self, archive: Archive, indexes: Indexes, session: Session | None) -> None:
         self.archive, self.indexes = archive, indexes
         self.instances = read_instances(archive)
         tables = inspect(session) if session else {}
-        self._readers = {name: TableReader(session, table) for name, table in tables.items() if session}
+        since = first_days(archive.store) if session else {}
+        self._readers = {
+            name: TableReader(session, table, since) for name, table in tables.items() if session
+        }
+        # By table: the error with which reading it from the source failed. It is not asked again.
+        self.unreadable: dict[str, LakehouseError] = {}
+        for spec in UNDATED if session else ():
+            with isolated(spec.name, self.unreadable):
+                self._readers[spec.name].digest(Partition(spec, None))
         seen = {spec.name: archive.index(spec) for spec in UNDATED if session} | dict(indexes)
         self.drifts: Mapping[str, Drift] = {
             name: table.drift(seen[name].columns) for name, table in tables.items()
@@ -69,15 +85,31 @@ class EvidenceReader:
     def gather(self, day: date) -> list[TableEvidence]:
         return [self._table(spec, day) for spec in DATED]
 
+    @cached_property
+    def first_day(self) -> date:
+        """The oldest day on which the archive or the source has a row, and yesterday at the latest."""
+        in_source = self.source_days(days.yesterday())
+        return min([first_archived_day(self.indexes), days.yesterday(), *in_source])
+
     def source_days(self, last: date) -> set[date]:
         """The days through `last` on which the source may have rows."""
-        readers = self._readers.values()
-        first = min((at.date() for reader in readers for at in reader.first_rows.values()), default=last)
-        since = days.between(max(first, last - days.DAY * days.MAX_RANGE_DAYS), last)
-        return {*since, *(day for reader in readers for day in reader.day_digests)}
+        first, found = last, set[date]()
+        for name, reader in self._readers.items():
+            if name not in self.unreadable:
+                with isolated(name, self.unreadable):
+                    first = min([first, *(moment.date() for moment in reader.first_rows.values())])
+                    found |= reader.day_digests.keys()
+        return found | set(days.between(max(first, last - days.DAY * days.MAX_RANGE_DAYS), last))
 
     def _table(self, spec: TableSpec, day: date) -> TableEvidence:
-        reader = self._readers.get(spec.name)
+        if spec.name in self._readers and spec.name not in self.unreadable:
+            with isolated(spec.name, self.unreadable):
+                return self._evidence(spec, day, self._readers[spec.name])
+        evidence = self._evidence(spec, day, None)
+        evidence.unreadable = str(self.unreadable.get(spec.name, ""))
+        return evidence
+
+    def _evidence(self, spec: TableSpec, day: date, reader: TableReader | None) -> TableEvidence:
         evidence = TableEvidence(spec, self.drifts.get(spec.name, Drift()), source_rows=0 if reader else None)
         in_source = reader.partitions(day) if reader else []
         if not in_source and not self.indexes[spec.name].day(day).content_hash:
@@ -136,6 +168,8 @@ def _reconcile(
     if entry is None and partition not in archived.entries:
         evidence.unarchived[partition] = digest.rows
         evidence.absent.add(partition)
+    elif entry and entry.apart_digest == digest:
+        evidence.apart_rows += digest.rows
     elif entry and entry.source_digest != digest and kept not in archived.damaged:
         # A purge changes the digest too, so only the rows themselves can tell.
         fresh = new_file(archived.scratch)

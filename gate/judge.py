@@ -4,8 +4,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from elt import clock
-from elt.archive.contents import Indexes, contents_of, day_content_hash, day_samples_hash, known_days
+from elt import clock, days
+from elt.archive.contents import (
+    Indexes,
+    contents_of,
+    day_content_hash,
+    day_samples_hash,
+    first_archived_day,
+    known_days,
+)
 from elt.archive.objects import Archive
 from elt.postgres import Session
 from elt.specs import HEALTH, UNDATED
@@ -25,17 +32,23 @@ class JudgedDay:
     details: DayDetails
     # Another offload might fix it: rows arrived after the last one, or an object has gone bad.
     needs_offload: bool
+    # It is held only because a table could not be read, which the offload reports.
+    only_unread: bool = False
 
 
 def unjudged_days(indexes: Indexes, ledger: Mapping[date, GateResult]) -> set[date]:
-    """Days that are new, or no longer what their result was about."""
+    """Days that are new, or whose content has changed since they were judged."""
+    first = min(first_archived_day(indexes), days.yesterday())
     return {
         day
         for day in known_days(indexes)
-        if day not in ledger
-        or ledger[day].content_hash != day_content_hash(contents_of(indexes, day))
-        or (ledger[day].admitted and any(index.day(day).damaged for index in indexes.values()))
+        if (day not in ledger and day >= first) or (day in ledger and _has_changed(indexes, day, ledger[day]))
     }
+
+
+def _has_changed(indexes: Indexes, day: date, result: GateResult) -> bool:
+    newly_damaged = result.admitted and any(index.day(day).damaged for index in indexes.values())
+    return newly_damaged or result.content_hash != day_content_hash(contents_of(indexes, day))
 
 
 def judge(
@@ -45,12 +58,16 @@ def judge(
     max_silent_fraction: float,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[date, JudgedDay]:
-    """Without a session, the objects are checked against their manifests only."""
+    """Days from before the first row are left out, since there is nothing to judge or to publish.
+
+    Without a session, the objects are checked against their manifests only.
+    """
     reader, ledger = EvidenceReader(archive, archive.indexes(), session), read_ledger(archive.store)
-    judged = {}
+    judged, first = {}, first_archived_day(reader.indexes)
     for done, day in enumerate(sorted(chosen), start=1):
-        judged[day] = _rule(reader, day, ledger.get(day), max_silent_fraction)
-        write_details(archive.store, day, judged[day].details)
+        if day >= first or day in ledger or day >= reader.first_day:
+            judged[day] = _judge_day(reader, day, ledger.get(day), max_silent_fraction)
+            write_details(archive.store, day, judged[day].details)
         progress(done, len(chosen))
     return judged
 
@@ -65,7 +82,7 @@ def record(archive: Archive, judged: Mapping[date, JudgedDay]) -> dict[date, Gat
     return update_ledger(archive.store, enter)
 
 
-def _rule(
+def _judge_day(
     reader: EvidenceReader, day: date, before: GateResult | None, max_silent_fraction: float
 ) -> JudgedDay:
     tables = reader.gather(day)
@@ -75,7 +92,13 @@ def _rule(
         "" if before is None else before.content_hash if before.admitted else before.admitted_content_hash
     )
     admitted_before = admitted_as == content_hash
-    details = _judgement(reader, day, tables, max_silent_fraction, admitted_before)
+    details = _details(reader, day, tables, max_silent_fraction, admitted_before)
+    unread = _unread_tables(reader, day, before)
+    only_unread = (
+        all(each.level is not Level.FAIL for each in details.checks)
+        and worst(each.level for each in unread) is Level.FAIL
+    )
+    details = replace(details, checks=[*unread, *details.checks])
     levels = {axis: worst(each.level for each in details.checks if each.axis is axis) for axis in Axis}
     rows = sum(table.archived_rows for table in tables)
     detail = _detail(details.checks)
@@ -90,10 +113,23 @@ def _rule(
         )
     elif result.failed and result.failed <= set(WAIVABLE):
         result = replace(result, accepted_reason=accepted_reason(reader.archive.store, day, samples_hash))
-    return JudgedDay(result, details, needs_offload=damaged or any(table.unarchived for table in tables))
+    return JudgedDay(result, details, damaged or any(table.unarchived for table in tables), only_unread)
 
 
-def _judgement(
+def _unread_tables(reader: EvidenceReader, day: date, before: GateResult | None) -> list[CheckResult]:
+    def read_before(table: str) -> bool:
+        if before and Axis.RECONCILIATION in before.failed:
+            return False
+        # A registry has no days: the copy that we have was good enough if the day was judged with it.
+        return reader.indexes[table].has_read(day) if table in reader.indexes else before is not None
+
+    return [
+        CheckResult(table, Axis.RECONCILIATION, *axes.unreadable_table(str(error), read_before(table)))
+        for table, error in reader.unreadable.items()
+    ]
+
+
+def _details(
     reader: EvidenceReader,
     day: date,
     tables: Sequence[TableEvidence],
@@ -126,7 +162,7 @@ def _detail(checks: Sequence[CheckResult]) -> str:
 
 
 def _following(before: GateResult | None, result: GateResult) -> GateResult:
-    """The same refusal again is no news, and the same result again is not written."""
+    """Keeps `held_since` and `alerted` while a refusal stays the same, and an unchanged result as it was."""
     if not result.admitted:
         same = before is not None and not before.admitted and before.failed == result.failed
         since = before.held_since if before and same else result.judged_at

@@ -1,4 +1,4 @@
-"""The words that the gate answers in."""
+"""The gate's axes and levels, and the result of one check."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -31,6 +31,13 @@ def known_days(indexes: Indexes) -> set[date]:
     return {day for index in indexes.values() for day in index.days}
 
 
+def first_archived_day(indexes: Indexes) -> date:
+    """The oldest day that has rows, or had them when we first read the source. Else `date.max`."""
+    found = [day for index in indexes.values() for day, each in index.days.items() if each.content_hash]
+    seen = (moment.date() for index in indexes.values() for moment in index.first_seen.values())
+    return min([*found, *seen], default=date.max)
+
+
 def contents_of(indexes: Indexes, day: date) -> dict[str, str]:
     """The content hash of each table that has rows on the day."""
     return {

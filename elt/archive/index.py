@@ -61,6 +61,12 @@ class TableIndex:
     def day(self, day: date) -> DaySummary:
         return self.days.get(day, DaySummary())
 
+    def has_read(self, day: date) -> bool:
+        """Whether an offload has read the day, or has read a later one and so knows that this has no rows."""
+        if day in self.days:
+            return self.days[day].read
+        return any(summary.read for other, summary in self.days.items() if other > day)
+
     def note_first_rows(self, first_rows: Mapping[int, datetime]) -> None:
         for instance, moment in first_rows.items():
             self.first_seen[instance] = min(moment, self.first_seen.get(instance, moment))

@@ -11,6 +11,8 @@ MAIN = "part-000.parquet"
 ASIDE = "aside-000.parquet"
 # The column of an aside object that names the columns which the source lacked.
 MISSING = "missing_columns"
+# Rows of another history of the same instances, such as a clone's. No build reads this folder.
+APART = "control/apart"
 
 _KEY = re.compile(rf"raw/\w+(?:/dt=([\d-]+))?(?:/instance_id=(-?\d+))?/({MAIN}|{ASIDE})")
 

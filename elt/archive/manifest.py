@@ -38,6 +38,12 @@ class Entry:
     vanished: Annotated[int, stored_as("vanished")] = 0
     # Of an aside object: its rows that the main object lacks.
     stranded: Annotated[int, stored_as("stranded")] = 0
+    # The digest of source rows that were a second history of these hours, and so were kept apart.
+    apart_digest: Annotated[Digest | None, stored_as("apart")] = None
+
+    def accounts_for(self, digest: Digest) -> bool:
+        """Whether the source rows with this digest are all saved, in the object or apart from it."""
+        return digest in (self.source_digest, self.apart_digest)
 
 
 class _ManifestRecord(Schema):

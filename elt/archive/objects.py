@@ -9,7 +9,7 @@ from pathlib import Path
 
 from elt.archive import parquet
 from elt.archive.index import DaySummary, TableIndex, read_index, update_day, update_index
-from elt.archive.layout import Partition, partition_of
+from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Digest, Entry, read_manifest, write_manifest
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
@@ -167,13 +167,21 @@ class ArchivedDay:
             self.damaged[partition] = "differs from its manifest" if entry else "is unreadable"
         path.unlink()
 
+    def keep_apart(self, partition: Partition, path: Path, source_digest: Digest) -> None:
+        """Save a second history of the object's hours where no build reads it."""
+        self._keep_copy(APART, partition, path)
+        self.entries[partition] = replace(self.entries[partition], apart_digest=source_digest)
+
     def _quarantine(self, partition: Partition) -> None:
         """Even a damaged object is not overwritten without a copy."""
         path = new_file(self.scratch)
         if self.store.fetch(partition.key, path):
-            key = f"control/quarantine/{partition.key}.{parquet.sha256(path)[:16]}"
-            if self.store.read(key) is None:
-                self.store.write(key, path, None)
+            self._keep_copy("control/quarantine", partition, path)
+
+    def _keep_copy(self, folder: str, partition: Partition, path: Path) -> None:
+        key = f"{folder}/{partition.key}.{parquet.sha256(path)[:16]}"
+        if self.store.read(key) is None:
+            self.store.write(key, path, None)
 
     def second_copy(self) -> Path | None:
         """A registry's second copy, if it is up to date: every day needs it, and the source has no past."""

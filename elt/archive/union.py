@@ -17,6 +17,8 @@ from elt.sql import identifier, literal, read_parquet
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_HOURS_OF_A_HISTORY = 3
+
 
 @contextmanager
 def scratch_database(folder: Path) -> Iterator["DuckDBPyConnection"]:
@@ -64,6 +66,29 @@ class Union:
             f"where a.{self._spec.time_column} >= {literal(since)} "
             f"and a.instance_id in (select unnest({list(instances)}::bigint[]))"
         )
+
+    def is_second_history(self) -> bool:
+        """Whether the source has other rows in place of hours of ours, as a clone that went its own way has.
+
+        A late row replaces nothing. Nor does a purge, which takes the rows before the oldest that we share.
+        """
+        if self._spec.kind is not Kind.APPEND_ONLY or not self._spec.time_column or self.added < 2:
+            return False
+        hour, same = f"date_trunc('hour', {self._spec.time_column})", _match(self._spec.names)
+        [(shares_rows, our_hours, missing, replaced)] = self._con.execute(
+            f"""with shared as (select min({hour}) as since from archived a semi join fresh b on {same}),
+            span as (select coalesce((from shared), min({hour})) as since, max({hour}) as until from fresh),
+            missing as (
+                select distinct {hour} as hour from archived a anti join fresh b on {same}, span
+                where {hour} between since and until
+            )
+            select (from shared) is not null, (select count(distinct {hour}) from archived),
+                count(*), count(*) filter (hour in (select {hour} from added))
+            from missing"""
+        ).fetchall()
+        # With no row shared, the day may just have been purged before a few late rows came.
+        enough = 1 if shares_rows else min(_HOURS_OF_A_HISTORY, our_hours)
+        return bool(replaced >= enough and 2 * replaced >= missing)
 
     def write(self, path: Path, supersedes: Sequence[str]) -> None:
         order = ", ".join(map(identifier, (*self._spec.series, "id", "revision")))

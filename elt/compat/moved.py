@@ -73,6 +73,7 @@ NAMES = {
     "elt.archive.manifest": {"fingerprint": "short_hash"},
     "elt.days": {"now": "elt.clock:now"},
     "elt.offload.sync": {"SpareSession": "ExtraSession"},
+    "elt.source.reader": {"Source": "elt.source.connections:Source"},
     "elt.storage.store": {"open_store": "elt.storage.factory:open_store"},
     "gate.evidence": {"Witness": "EvidenceReader"},
     "gate.judge": {"Ruling": "JudgedDay"},
@@ -93,7 +94,7 @@ ATTRIBUTES = {
     "elt.archive.manifest": {"Entry": {"tag": "etag", "content": "content_hash", "seen": "source_digest"}},
     "elt.archive.objects": {"ArchivedDay": {"spare": "second_copy"}},
     "elt.offload.sync": {"DaySync": {"spare_session": "extra_session"}},
-    "elt.source.reader": {"Source": {"spare_session": "extra_session"}},
+    "elt.source.connections": {"Source": {"spare_session": "extra_session"}},
     "elt.transform.build": {
         "Admitted": {"fingerprint": "content_hash", "lead_in": "samples_and_coverage_hash"}
     },

@@ -1,4 +1,4 @@
-"""Brings one table and day of the archive level with the source."""
+"""Copies one table and day from the source into the archive, and repairs its objects if it can."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Set
@@ -14,10 +14,13 @@ from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
 from elt.archive.objects import ArchivedDay, new_file
 from elt.archive.union import Union, scratch_database
+from elt.errors import LakehouseError
 from elt.offload import aside
 from elt.postgres import Session
 from elt.source import spool
+from elt.source.failures import isolated
 from elt.source.reader import TableReader, instance_ids
+from elt.specs import INSTANCES
 
 # The source's rows as a parquet file, and their digest.
 Fresh = tuple[Path, Digest]
@@ -30,6 +33,7 @@ HEAVY_BYTES = 1 << 20
 class Event(StrEnum):
     VANISHED = "vanished"
     REUSED = "reused"
+    DIVERGED = "diverged"
     REPAIRED = "repaired"
     DAMAGED = "damaged"
 
@@ -51,6 +55,8 @@ class DaySync:
     notices: list[Notice]
     extra_session: ExtraSession
     prefetched: Fresh | None = None
+    # The tables that have failed in this offload, so that a locked registry is waited for only once.
+    unreadable: dict[str, LakehouseError] = field(default_factory=dict)
     added: int = field(default=0, init=False)
     _heavy: bool = field(default=False, init=False)
 
@@ -116,15 +122,25 @@ class DaySync:
         if (
             entry
             and not damaged
-            and entry.source_digest == (self.reader.digest(partition) if in_source else Digest())
+            and entry.accounts_for(self.reader.digest(partition) if in_source else Digest())
         ):
             return None
         convert = self._extract(partition)
         if damaged and not self._repairable(partition, in_source):
             return None  # a purge overtook the read
         watched = entry and partition.spec.dated and not partition.aside
-        instances = instance_ids(self.reader.session) if watched else []
+        instances = self._instances() if watched else []
         return lambda: self._store(partition, convert(), instances)
+
+    def _instances(self) -> list[int]:
+        """Those whose archived rows of this day should still be in the source. Empty if that is unknown."""
+        day, first_days = self.archived.day or date.max, self.reader.first_days
+        if INSTANCES.name not in self.unreadable:
+            with isolated(INSTANCES.name, self.unreadable):
+                return [
+                    each for each in instance_ids(self.reader.session) if first_days.get(each, day) <= day
+                ]
+        return []
 
     def _extract(self, partition: Partition) -> Callable[[], Fresh]:
         if (fresh := self.prefetched) and not partition.aside and partition not in self.archived.damaged:
@@ -180,6 +196,11 @@ class DaySync:
         archived = self.archived
         with scratch_database(archived.scratch) as con:
             union = Union(con, partition.stored_spec, current, fresh[0])
+            if current and union.is_second_history():
+                archived.keep_apart(partition, fresh[0], fresh[1])
+                text = f"the source has another history of {partition.folder}; its rows are kept apart"
+                self._notice(Event.DIVERGED, text)
+                return
             vanished = union.vanished(self.cutoff, instances) if instances else 0
             if union.added:
                 merged = new_file(archived.scratch)

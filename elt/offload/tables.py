@@ -1,22 +1,22 @@
 """The offload: decides which days of which tables to read, and takes those nearest to expiry first."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
-
-import pyarrow as pa
 
 from elt import clock, days
 from elt.archive.index import TableIndex, update_index
 from elt.archive.manifest import Digest
 from elt.archive.objects import Archive
-from elt.errors import FormatError, LakehouseError, TransientError, first_line
+from elt.archive.origin import first_days
+from elt.errors import LakehouseError, StatementTimeoutError
 from elt.offload.sync import DaySync, ExtraSession, Fresh, Notice
 from elt.postgres import Session
 from elt.source import spool
+from elt.source.failures import isolated
 from elt.source.reader import TableReader
 from elt.source.schema import SourceTable, inspect
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS, Kind, TableSpec, retention
@@ -46,6 +46,10 @@ class OffloadResult:
 
     added: Counter[date] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
+    # By table: the error that kept it from being read in full.
+    failed: dict[str, LakehouseError] = field(default_factory=dict)
+    # By registry: its rows in the source, and how many of them were new or changed.
+    registries: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 def offload(
@@ -58,55 +62,37 @@ def offload(
     extra_session: ExtraSession = nullcontext,
 ) -> None:
     """One table's or day's failure does not keep the others from being saved. It is raised at the end."""
-    tables = inspect(session)
-    indexes = {spec.name: archive.index(spec) for spec in specs}
-    failures: list[LakehouseError] = []
+    tables, since = inspect(session), first_days(archive.store)
     jobs: list[_TableJob] = []
-
-    @contextmanager
-    def attempt(spec: TableSpec) -> Iterator[None]:
-        try:
-            yield
-        except (TransientError, FormatError):
-            raise
-        except LakehouseError as error:
-            failures.append(error)
-        except pa.ArrowInvalid as error:
-            failures.append(LakehouseError(f"A value in {spec.name} cannot be archived: {first_line(error)}"))
-
     with archive.scratch() as scratch:
         for spec in specs:
-            with attempt(spec):
-                jobs.append(
-                    _TableJob(archive, session, tables[spec.name], indexes[spec.name], scope, scratch)
-                )
+            with isolated(spec.name, result.failed):
+                reader = TableReader(session, tables[spec.name], since)
+                jobs.append(_TableJob(archive, reader, tables[spec.name], scope, scratch))
         work = sorted(
             ((job, day) for job in jobs for day in job.days), key=lambda item: item[0].expiry(item[1])
         )
         for done, (job, day) in enumerate(work):
             progress(done, len(work))
-            with attempt(job.spec):
-                job.take(day, result, extra_session)
+            # A locked table would cost the whole timeout again on each of its days.
+            if not isinstance(result.failed.get(job.spec.name), StatementTimeoutError):
+                with isolated(job.spec.name, result.failed):
+                    job.take(day, result, extra_session)
         progress(len(work), len(work))
     for job in jobs:
-        job.finish()
-    if failures:
-        raise failures[0]
+        with isolated(job.spec.name, result.failed):
+            job.finish()
+    if result.failed:
+        raise next(iter(result.failed.values()))
 
 
 class _TableJob:
     def __init__(
-        self,
-        archive: Archive,
-        session: Session,
-        table: SourceTable,
-        index: TableIndex,
-        scope: Scope,
-        scratch: Path,
+        self, archive: Archive, reader: TableReader, table: SourceTable, scope: Scope, scratch: Path
     ) -> None:
-        self.archive, self.spec, self.index, self.scope = archive, table.spec, index, scope
-        self.reader = TableReader(session, table)
-        self.drifted = bool(table.drift(index.columns).broken)
+        self.archive, self.reader, self.spec, self.scope = archive, reader, table.spec, scope
+        self.index = archive.index(self.spec)
+        self.drifted = bool(table.drift(self.index.columns).broken)
         self.retention = retention(self.spec, scope.snapshot_retention_days)
         self.started = clock.now()
         self.to_read = self._days_to_read() if self.spec.dated else set()
@@ -131,11 +117,21 @@ class _TableJob:
         prefetched = self.prefetched.pop(day, None) if day else None
         with self.archive.open_day(self.spec, day, deep) as archived:
             sync = DaySync(
-                archived, self.reader, self.drifted, cutoff, result.notices, extra_session, prefetched
+                archived,
+                self.reader,
+                self.drifted,
+                cutoff,
+                result.notices,
+                extra_session,
+                prefetched,
+                dict(result.failed),
             )
             if archived.damaged or (self.reader.types and (day is None or day in self.to_read)):
                 sync.run()
-        if day:
+        if day is None:
+            digests = [entry.source_digest for entry in archived.entries.values() if entry.source_digest]
+            result.registries[self.spec.name] = (digests[0].rows if digests else 0, sync.added)
+        else:
             self.done.add(day)
             result.added[day] += sync.added
             if archived.damaged:
@@ -186,7 +182,7 @@ class _TableJob:
         }
 
     def _days_to_check(self) -> set[date]:
-        """While the source can still repair them, objects get a look that costs the source nothing."""
+        """Recent days, whose objects are checked for damage while the source can still repair them."""
         recent = self.scope.recent(self.scope.snapshot_retention_days) if self.scope.first is None else set()
         return {day for day in recent if self.index.day(day).content_hash}
 
@@ -201,7 +197,7 @@ class _TableJob:
         )
 
     def _note_source(self, index: TableIndex) -> None:
-        """What only the first look can tell, saved before anything else can fail."""
+        """Records each instance's oldest row before reading, since a later run can no longer see it."""
         index.columns |= self.reader.types.keys() & self.spec.names
         index.note_first_rows(self.reader.first_rows)
         purged = datetime.min

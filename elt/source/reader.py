@@ -1,7 +1,6 @@
 """The statements that we run in the source. Each leads with the (instance_id, time) index."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -12,17 +11,13 @@ from pathlib import Path
 from elt import days
 from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
-from elt.errors import TransientError
-from elt.postgres import Dsn, Session
+from elt.postgres import Session
 from elt.source.schema import SourceTable
 from elt.specs import INSTANCES, Column, Kind, Type
 from elt.sql import literal
-from elt.storage.locks import file_lock, free_slot
 
 # Texts count as repeating if each occurs this often in the day's first rows.
 _SAMPLED_ROWS, _REPEATS = 500, 3
-# An instance's day is then grouped in memory, where a sort of its texts would write temporary files.
-_PLANNING = "set work_mem = '32MB'; set enable_sort = off"
 _HASHES = {
     Type.BIGINT: "hashint8extended({}, {})",
     Type.INT: "hashint4extended({}, {})",
@@ -33,40 +28,6 @@ _HASHES = {
 }
 _NUMBERS = (Type.BIGINT, Type.INT, "smallint", "numeric")
 _ZONED = "timestamp with time zone"
-
-
-@dataclass(frozen=True)
-class Source:
-    dsn: Dsn
-    workdir: Path
-    timeout: float = 60
-    connections: int = 2
-
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        """A read-only connection, within the limit that all of this host's runs share."""
-        with file_lock(self._slots, "the source's connections", self.connections), self._connect() as session:
-            yield session
-
-    @contextmanager
-    def extra_session(self) -> Iterator[Session | None]:
-        """One more, if that limit and the source both have room for it now."""
-        with ExitStack() as stack:
-            session = None
-            if stack.enter_context(free_slot(self._slots, self.connections)):
-                with suppress(TransientError):
-                    session = stack.enter_context(self._connect())
-            yield session
-
-    @contextmanager
-    def _connect(self) -> Iterator[Session]:
-        with Session(self.dsn, "source", self.timeout) as session:
-            session.execute(_PLANNING)
-            yield session
-
-    @property
-    def _slots(self) -> Path:
-        return self.workdir / "locks" / "source"
 
 
 @dataclass(frozen=True)
@@ -86,7 +47,11 @@ def instance_ids(session: Session) -> list[int]:
 class TableReader:
     """Reads one table. It copes with a drifted one too, so that its rows can be saved as text."""
 
-    def __init__(self, session: Session, table: SourceTable) -> None:
+    def __init__(
+        self, session: Session, table: SourceTable, first_days: Mapping[int, date] | None = None
+    ) -> None:
+        """`first_days` has the reused instance ids. Their rows before that day are not this archive's."""
+        self.first_days = first_days or {}
         self.session, self.spec, self.types = session, table.spec, table.types
         # Expressions for the two keys. None if drift has left one unusable.
         self._time = self._key(self.spec.time_column, (Type.TIMESTAMP, _ZONED, "date"), "timestamp")
@@ -124,7 +89,7 @@ class TableReader:
             return {}
         day = f"{self._time}::date" if self._time else f"{literal(days.yesterday())}::date"
         rows = self.session.execute(
-            f"select {day}, count(*), sum({self._hash}) from {self.spec.name} s group by 1"
+            f"select {day}, count(*), sum({self._hash}) from {self.spec.name} s where {self._ours} group by 1"
         )
         return {day: Digest(count, int(total)) for day, count, total in rows if day}
 
@@ -134,7 +99,11 @@ class TableReader:
             return [Partition(self.spec, None)] if self.types else []
         if not self._by_instance:
             return [Partition(self.spec, day)] if day in self.day_digests else []
-        started = [instance for instance, first in self.first_rows.items() if first.date() <= day]
+        started = [
+            instance
+            for instance, first in self.first_rows.items()
+            if max(first.date(), self.first_days.get(instance, date.min)) <= day
+        ]
         if not started:
             return []
         order = f"order by {self._time}" if self._time else ""
@@ -169,7 +138,9 @@ class TableReader:
         """Several days of a table with no instance index, in one pass and in order of time."""
         listed = self.session.bind("%s::date[]", (sorted(wanted),))
         values = [self._value(column) for column in self.spec.columns]
-        return self._copy(values, f"where {self._time}::date = any({listed}) order by {self._time}", path)
+        return self._copy(
+            values, f"where {self._time}::date = any({listed}) and {self._ours} order by {self._time}", path
+        )
 
     def _copy(self, values: Sequence[str], rest: str, path: Path) -> Spool:
         select = f"select {', '.join(values)}, {self._hash} from {self.spec.name} s {rest}"
@@ -210,8 +181,15 @@ class TableReader:
         if partition.day is None:
             return "true"
         if partition.instance_id is None or self._instance is None:
-            return self._during(partition.day)
+            return f"{self._during(partition.day)} and {self._ours}"
         return f"{self._instance} = {partition.instance_id} and {self._during(partition.day)}"
+
+    @property
+    def _ours(self) -> str:
+        """Applies `first_days` to a table that is not read instance by instance."""
+        reused = self.first_days.items() if self._instance and self._time else ()
+        earlier = (f"{self._instance} = {instance} and {self._time} < '{day}'" for instance, day in reused)
+        return f"({' or '.join(earlier) or 'false'}) is not true"
 
     def _during(self, day: date) -> str:
         if self._time is None:

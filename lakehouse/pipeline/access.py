@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from elt.archive.objects import Archive
 from elt.postgres import Session
-from elt.source.reader import Source
+from elt.source.connections import Source
 from lakehouse.config.settings import Settings
 
 

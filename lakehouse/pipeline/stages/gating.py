@@ -58,7 +58,7 @@ def judge_days(
                     take(settings, session, Scope(day, day, settings.lookback_days, settings.retention_days))
                 judged |= judge(archive, session, mendable, limit)
         ledger = record(archive, judged)
-        results = {day: ledger[day] for day in chosen}
+        results = {day: ledger[day] for day in judged}
         _alert(
             settings, {day: each for day, each in results.items() if not each.admitted and not each.alerted}
         )

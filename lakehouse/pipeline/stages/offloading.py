@@ -50,7 +50,9 @@ def _tell(settings: Settings, notices: Sequence[Notice]) -> None:
     for notice in notices:
         if notice.event is Event.REPAIRED:
             log.warning("%s", notice.text)
-    if strange := [notice for notice in notices if notice.event in (Event.VANISHED, Event.REUSED)]:
+    if strange := [
+        notice for notice in notices if notice.event in (Event.VANISHED, Event.REUSED, Event.DIVERGED)
+    ]:
         from lakehouse.alerting import alerts
         from lakehouse.upkeep import status
 

@@ -1,0 +1,200 @@
+"""Checks that the database we are connected to is the DBTower whose history this archive holds.
+
+An instance's id, name and `created_at` never change in DBTower. So a restored, moved or upgraded DBTower is
+known by its instances. A clone has the same instances, and is known by having other rows for the same hours.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from elt import days
+from elt.archive.contents import InstanceVersion, read_instances
+from elt.archive.layout import Partition
+from elt.archive.objects import Archive, DamageError, new_file
+from elt.archive.origin import Instance, Origin, Reuse, Server, first_days, read_origin, update_origin
+from elt.archive.union import Union, scratch_database
+from elt.errors import LakehouseError, RefusedError, UsageError
+from elt.postgres import Session
+from elt.source import spool
+from elt.source.failures import isolated
+from elt.source.reader import TableReader
+from elt.source.schema import inspect
+from elt.specs import DATED, HEALTH, INSTANCES, QUERIES
+
+Registry = Mapping[int, Sequence[InstanceVersion]]
+
+# How many of a table's newest archived days are compared with a server that we have not read before.
+_DAYS_COMPARED = 2
+_ADOPT = "If it replaces the old DBTower for good, run `lakehouse adopt --reason TEXT`."
+
+
+class ForeignSourceError(UsageError):
+    """The database is another DBTower."""
+
+
+class DivergedSourceError(RefusedError):
+    """The database is a copy of our DBTower that has collected rows of its own."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    server: Server
+    # None if the registry could not be read, and the server alone was recognised.
+    instances: Sequence[Instance] | None
+
+
+def check_source(archive: Archive, session: Session) -> Identity:
+    """Raise ForeignSourceError if it is another DBTower. It changes nothing."""
+    inspect(session)
+    server, recorded = read_server(session), read_origin(archive.store).server
+    registry, failures = _registry(archive), dict[str, LakehouseError]()
+    with isolated(INSTANCES.name, failures):
+        instances = read_source_instances(session)
+    if failures:
+        if registry and not (recorded and recorded.is_same_database(server)):
+            raise failures[INSTANCES.name]
+        return Identity(server, None)
+    if difference := _difference(registry, instances, bool(recorded and recorded.is_same_database(server))):
+        raise ForeignSourceError(
+            f"The database at {session.dsn} is not the DBTower that this storage archives: {difference}. "
+            f"Nothing was written. Correct {session.dsn.setting}. {_ADOPT}"
+        )
+    return Identity(server, instances)
+
+
+def confirm_source(archive: Archive, session: Session) -> None:
+    """Before an offload: check the source, compare a new server's rows with ours, and record the server."""
+    identity = check_source(archive, session)
+    if identity.server != read_origin(archive.store).server and (where := _divergence(archive, session)):
+        raise DivergedSourceError(
+            f"The database at {session.dsn} has another history than the archive for the same hours, in "
+            f"{where.folder}. It is probably a clone of DBTower. Its rows are kept apart, and the lake is "
+            f"unchanged. Correct {session.dsn.setting}. {_ADOPT}"
+        )
+    record_source(archive, identity)
+
+
+def record_source(archive: Archive, identity: Identity) -> None:
+    """Note the server, and the day from which each reused id means its new instance."""
+    registry = _registry(archive)
+    reusing = [
+        each
+        for each in identity.instances or ()
+        if each.id in registry and not _is(each, registry[each.id][-1])
+    ]
+    # The days that are archived stay the earlier instance's, even if the two ran side by side.
+    indexes = [archive.index(spec) for spec in DATED if reusing]
+    archived = (day + days.DAY for index in indexes for day, summary in index.days.items() if summary.rows)
+    first_free_day = max(archived, default=date.min)
+
+    def note(origin: Origin) -> None:
+        origin.server = identity.server
+        latest = {reuse.instance.id: reuse.instance for reuse in origin.reuses}
+        origin.reuses += [Reuse(each, first_free_day) for each in reusing if latest.get(each.id) != each]
+
+    update_origin(archive.store, note)
+
+
+def check_write_back_target(archive: Archive, session: Session) -> None:
+    """The writer role may be unable to read the registry. Then its database must be the very one we read."""
+    if _may_read_registry(session):
+        check_source(archive, session)
+        return
+    recorded = read_origin(archive.store).server
+    if recorded.is_same_database(read_server(session)) if recorded else not _registry(archive):
+        return
+    raise ForeignSourceError(
+        f"The database at {session.dsn} is not the one that the last offload read. Nothing was written. "
+        f"Correct {session.dsn.setting}, or run `lakehouse offload` first. If the source is a logical "
+        f"replica of it, grant the writer SELECT (id, name, created_at) on {INSTANCES.name}."
+    )
+
+
+def read_server(session: Session) -> Server:
+    [(oid,)] = session.execute("select oid::bigint from pg_database where datname = current_database()")
+    identifier = ""
+    # Some hosted services withhold it.
+    with isolated("pg_control_system", {}):
+        [(identifier,)] = session.execute("select system_identifier::text from pg_control_system()")
+    return Server(identifier, oid, str(session.dsn))
+
+
+def read_source_instances(session: Session) -> list[Instance]:
+    rows = session.execute(
+        f"select id::bigint, name::text, created_at::timestamp::text from {INSTANCES.name}"
+    )
+    return [Instance(id_, name, _moment(created_at)) for id_, name, created_at in rows]
+
+
+def _difference(registry: Registry, instances: Sequence[Instance], same_database: bool) -> str | None:
+    """Why these instances cannot be the archived DBTower's, or None if they can."""
+    ours = {id_: versions[-1] for id_, versions in registry.items()}
+    alive = [version for version in ours.values() if not version.deleted]
+    shared = any(
+        each.id in ours and _is(each, ours[each.id]) and not ours[each.id].deleted for each in instances
+    )
+    for each in instances:
+        before = ours.get(each.id)
+        # A DBTower that was restored to an earlier time gives the lost ids to newer instances.
+        if before and not _is(each, before) and not (shared and each.created_at > before.created_at):
+            return (
+                f"its instance {each.id} is '{each.name}', registered {each.created_at:%Y-%m-%d %H:%M:%S}, "
+                f"and ours is '{before.name}', registered {before.created_at:%Y-%m-%d %H:%M:%S}"
+            )
+    if shared or same_database or not alive:
+        return None
+    return f"it has none of our instances, such as '{alive[0].name}'"
+
+
+def _divergence(archive: Archive, session: Session) -> Partition | None:
+    """The first of our newest objects for which the source has another history."""
+    tables, since = inspect(session), first_days(archive.store)
+    for spec in (QUERIES, HEALTH):
+        index, reader = archive.index(spec), TableReader(session, tables[spec.name], since)
+        newest = sorted(day for day, summary in index.days.items() if summary.rows)[-_DAYS_COMPARED:]
+        # A table that cannot be read fails by itself in the offload.
+        with isolated(spec.name, {}):
+            for day in () if tables[spec.name].drift(index.columns).broken else newest:
+                if partition := _diverged_partition(archive, reader, day):
+                    return partition
+    return None
+
+
+def _diverged_partition(archive: Archive, reader: TableReader, day: date) -> Partition | None:
+    with archive.open_day(reader.spec, day) as archived:
+        for partition in reader.partitions(day):
+            entry = archived.entries.get(partition)
+            if not entry or partition in archived.damaged or entry.accounts_for(reader.digest(partition)):
+                continue
+            fresh = new_file(archived.scratch)
+            spool.to_parquet(reader.spec, reader.spool(partition, fresh.with_suffix(".copy")), fresh)
+            with scratch_database(archived.scratch) as con:
+                if Union(con, reader.spec, archived.fetch(partition), fresh).is_second_history():
+                    return partition
+    return None
+
+
+def _registry(archive: Archive) -> Registry:
+    # A damaged registry must not keep the offload from saving rows, or from repairing it.
+    with suppress(DamageError):
+        return read_instances(archive)
+    return {}
+
+
+def _is(instance: Instance, version: InstanceVersion) -> bool:
+    unknown = datetime.min in (instance.created_at, version.created_at)
+    return instance.name == version.name and (unknown or instance.created_at == version.created_at)
+
+
+def _may_read_registry(session: Session) -> bool:
+    allowed = "select bool_and(has_column_privilege(to_regclass(%s), name, 'select')) from unnest(%s) name"
+    return session.execute(allowed, (INSTANCES.name, ["id", *INSTANCES.identity])) == [(True,)]
+
+
+def _moment(text: str | None) -> datetime:
+    try:
+        return datetime.fromisoformat(text or "")
+    except ValueError:
+        return datetime.min
