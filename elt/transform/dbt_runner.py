@@ -3,13 +3,15 @@
 import gc
 import hashlib
 import json
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from elt.errors import BuildError, LakehouseError, TransientError, tells_of_a_full_disk
+from elt.transform import own_models
 
 PACKAGED_PROJECT = Path(str(files("elt"))).parent / "dbt_project"
 _PROJECT_PARTS = ("dbt_project.yml", "models", "macros", "tests")
@@ -23,6 +25,8 @@ class Dbt:
     project: Path = PACKAGED_PROJECT
     memory_limit: str = "1200MB"
     unit_tests: bool = False
+    # A folder of the user's models, which are built and published with the project's.
+    own_models: Path | None = None
 
     @property
     def warehouse(self) -> Path:
@@ -30,12 +34,12 @@ class Dbt:
 
     @property
     def target(self) -> Path:
-        """dbt's artifacts, its parse cache among them."""
+        """The folder of dbt's artifacts and its parse cache."""
         return self.workdir / "dbt" / "target"
 
     @property
     def duckdb_config(self) -> dict[str, Any]:
-        """DuckDB lets one process open a file only with one configuration."""
+        """Every connection to the warehouse uses this: within a process, DuckDB refuses any other."""
         return {
             "autoinstall_known_extensions": False,
             "memory_limit": self.memory_limit,
@@ -44,11 +48,13 @@ class Dbt:
 
 
 def logic_hash(dbt: Dbt) -> str:
-    """Changes whenever a model, macro, contract or test does."""
-    digest = hashlib.sha256()
-    for name, content in _project_files(dbt.project, _PROJECT_PARTS).items():
-        digest.update(name.encode() + b"\0" + content + b"\0")
-    return digest.hexdigest()[:16]
+    """A hash of the project's models, macros, contracts and tests. The user's own models are not in it."""
+    return _hash(_project_files(dbt.project, _PROJECT_PARTS))
+
+
+def own_models_hashes(dbt: Dbt) -> list[str]:
+    """A hash of the user's own models, or none if there are none, to add to the marts' build key."""
+    return [_hash(package)] if (package := _own_package(dbt)) else []
 
 
 def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
@@ -91,11 +97,28 @@ def _project_files(project: Path, parts: Sequence[str]) -> dict[str, bytes]:
     }
 
 
+def _own_package(dbt: Dbt) -> dict[str, bytes]:
+    return own_models.package_files(dbt.own_models, dbt.workdir) if dbt.own_models else {}
+
+
+def _hash(contents: Mapping[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for name, content in contents.items():
+        digest.update(name.encode() + b"\0" + content + b"\0")
+    return digest.hexdigest()[:16]
+
+
 def _stage_project(dbt: Dbt, copy: Path) -> None:
-    """dbt works on a copy: the installed files stay untouched, and unit tests cost a run nothing."""
+    """Copy the project for dbt, so that the installed files stay untouched and unit tests can be left out."""
     parts = (*_PROJECT_PARTS, "unit_tests")
     wanted = _project_files(dbt.project, parts if dbt.unit_tests else _PROJECT_PARTS)
-    present = _project_files(copy, parts)
+    package, package_path = _own_package(dbt), f"dbt_packages/{own_models.PACKAGE}"
+    own_models.check_names(package, wanted)
+    wanted |= {f"{package_path}/{name}": content for name, content in package.items()}
+    if not package:
+        # dbt fails on a package's folder that has no dbt_project.yml.
+        shutil.rmtree(copy / package_path, ignore_errors=True)
+    present = _project_files(copy, (*parts, package_path))
     for name in present.keys() - wanted.keys():
         (copy / name).unlink()
     for name, content in wanted.items():

@@ -7,6 +7,7 @@ Airflow tests, run without it.
 import atexit
 import gc
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -27,6 +28,8 @@ def install():
         os.environ[_PARSE_CACHE] = folder = tempfile.mkdtemp(prefix="dbt-parse-cache-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     gc.set_threshold(100_000)
+    # dbt writes its manifest twice a command with `dump`, which is several times slower than `dumps`.
+    json.dump = lambda value, file, **options: file.write(json.dumps(value, **options))
     duckdb.connect = _connect
     dbt_runner._invoke = _invoke_with_parse_cache
 

@@ -3,9 +3,10 @@ name: tiny
 profile: lakehouse
 
 models:
-  +materialized: incremental
-  +incremental_strategy: replace_days
-  +on_schema_change: fail
-  +access: public
-  +contract:
-    enforced: true
+  tiny:
+    +materialized: incremental
+    +incremental_strategy: replace_days
+    +on_schema_change: fail
+    +access: public
+    +contract:
+      enforced: true
