@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+from elt.storage.modes import closed_to_others
 from elt.storage.store import ConflictError
 
 
@@ -29,11 +30,13 @@ class DirectoryStore:
             shutil.copyfileobj(file, copy)
             return _tag(os.fstat(file.fileno()))
 
+    # Also for a program that uses the store by itself.
+    @closed_to_others()
     def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
         path = self.root / key
         _make_folder(path.parent)
         folder = os.open(path.parent, os.O_RDONLY)
-        # One name for the draft, so that what a killed writer left is reused and not piled up.
+        # One name for the draft, so that what a killed writer left is replaced and not piled up.
         draft = path.with_name(".draft")
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
@@ -74,6 +77,8 @@ def _tag(stat: os.stat_result) -> str:
 
 
 def _write_synced(path: Path, content: bytes | Path, newer_than: int) -> None:
+    # A draft that was left behind would pass on its mode.
+    path.unlink(missing_ok=True)
     with path.open("wb") as file:
         if isinstance(content, bytes):
             file.write(content)

@@ -1,0 +1,90 @@
+"""Fills or repairs a storage from a backup, which is only read. It is safe to kill and to run again."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import date
+
+from elt.archive.backup.objects import Transfer, copy_day
+from elt.archive.backup.outcome import Outcome
+from elt.archive.backup.records import INDEX_KEYS, copy_index, copy_other, sound_index
+from elt.archive.backup.same_source import check_same_source
+from elt.archive.backup.save import Progress, open_sides, read_state
+from elt.archive.backup.side import TableDay
+from elt.archive.index import TableIndex, update_index
+from elt.archive.manifest import Manifest
+from elt.archive.objects import Archive
+from elt.errors import UsageError
+from elt.specs import DATED, TableSpec
+from elt.storage.store import Store
+
+
+class NoBackupError(UsageError):
+    """The place holds no backup."""
+
+
+def restore(
+    archive: Archive,
+    store: Store,
+    name: str,
+    days: Collection[date] | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Outcome:
+    """Restore these days (None: all), the registries, and the records that belong to no day."""
+    read_state(store)  # It refuses a newer format.
+    storage, backup = open_sides(archive, store, name)
+    if not backup.tags:
+        raise NoBackupError(f"There is nothing in {name}. Name the place that holds raw/ and control/.")
+    wanted = None if days is None else set(days)
+    chosen = [
+        each for each in storage.days | backup.days if wanted is None or not each.day or each.day in wanted
+    ]
+    chosen.sort(key=lambda each: (each.day or date.min, each.spec.name))
+    others = sorted(key for key in (storage.others | backup.others) - INDEX_KEYS if _concerns(key, wanted))
+    outcome = Outcome()
+    with archive.scratch() as scratch:
+        for side in (backup, storage):
+            side.check_formats([*INDEX_KEYS, *others, *(each.manifest_key for each in chosen)])
+        check_same_source(storage, backup, scratch, backing_up=False)
+        transfer, total = Transfer(storage, backup, True, False, scratch, outcome), len(others) + len(chosen)
+        # Records first: after a kill, no day is in the storage without the hold that was put on it.
+        for done, key in enumerate(others, start=1):
+            copy_other(transfer, key)
+            progress(done, total)
+        manifests: dict[TableSpec, dict[date, Manifest]] = {spec: {} for spec in DATED}
+        for done, table_day in enumerate(chosen, start=len(others) + 1):
+            with archive.lock(table_day.spec):
+                manifest = copy_day(transfer, table_day)
+            if table_day.day:
+                manifests[table_day.spec][table_day.day] = manifest
+            progress(done, total)
+        for spec in DATED:
+            _restore_index(archive, transfer, spec, manifests[spec], wanted)
+    return outcome
+
+
+def _concerns(key: str, wanted: set[date] | None) -> bool:
+    named = re.search(r"\d{4}-\d\d-\d\d", key)
+    return wanted is None or named is None or named[0] in map(str, wanted)
+
+
+def _restore_index(
+    archive: Archive,
+    transfer: Transfer,
+    spec: TableSpec,
+    manifests: dict[date, Manifest],
+    wanted: set[date] | None,
+) -> None:
+    offered = sound_index(transfer.backup, spec) or TableIndex()
+    if wanted is not None:
+        held = {day for day in offered.days if day in wanted or TableDay(spec, day) in transfer.storage.days}
+        offered.days = {day: offered.days[day] for day in held}
+    whole = [day for day, manifest in manifests.items() if not manifest.keys() & transfer.outcome.lost.keys()]
+    copy_index(transfer, spec, offered, manifests)
+
+    def clear_damage(index: TableIndex) -> None:
+        index.days |= {day: replace(index.day(day), damaged=False) for day in whole if index.day(day).damaged}
+
+    # Reading the index sums up again the days that are marked unfinished.
+    if archive.index(spec).days:
+        update_index(archive.store, spec, clear_damage)

@@ -1,0 +1,156 @@
+"""Makes a backup. It only reads the storage and takes none of its locks, so it never holds up a run."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from secrets import token_hex
+from typing import Annotated
+
+from elt import clock
+from elt.archive.backup.objects import Transfer, copy_day
+from elt.archive.backup.outcome import Outcome
+from elt.archive.backup.records import INDEX_KEYS, copy_index, copy_other, sound_index
+from elt.archive.backup.same_source import check_same_source
+from elt.archive.backup.side import BACKUP_QUARANTINE, STORAGE_QUARANTINE, Side, TableDay
+from elt.archive.index import TableIndex, index_key
+from elt.archive.manifest import Manifest, short_hash
+from elt.archive.objects import Archive
+from elt.errors import RefusedError, UsageError
+from elt.specs import DATED, TableSpec
+from elt.storage import records
+from elt.storage.locks import file_lock
+from elt.storage.records import DamagedRecordError, Schema, stored_as
+from elt.storage.store import Store
+
+STATE_KEY = "backup.json"
+Progress = Callable[[int, int], None]
+
+
+class State(Schema):
+    """The backup's own record. Losing it costs one slower backup."""
+
+    # Random, and new in each backup.
+    attempt: Annotated[str, stored_as("attempt")] = ""
+    # When the last backup that left nothing to restore began.
+    complete_at: Annotated[datetime | None, stored_as("complete_at")] = None
+    # For each manifest or other key that was in order: a hash of its files' tags on both sides.
+    in_order: Annotated[dict[str, str], stored_as("in_order")] = {}
+    # The keys that the last backup found lost for good.
+    lost: Annotated[list[str], stored_as("lost")] = []
+
+
+@dataclass
+class Saved(Outcome):
+    # Whether a key is lost that the backup before this one did not report.
+    newly_lost: bool = False
+
+
+def read_state(store: Store) -> State:
+    with suppress(DamagedRecordError):
+        return records.load(store, STATE_KEY, State) or State()
+    return State()
+
+
+def open_sides(archive: Archive, store: Store, name: str) -> tuple[Side, Side]:
+    """The storage and the backup."""
+    backup = Side(store, name, BACKUP_QUARANTINE)
+    return Side(archive.store, "the storage", STORAGE_QUARANTINE), backup
+
+
+def save(
+    archive: Archive,
+    store: Store,
+    name: str,
+    deep: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Saved:
+    """Copy to `store`, which messages call `name`. `deep` reads every file on both sides again."""
+    with file_lock(archive.workdir / "locks" / "backup", "the backup"), archive.scratch() as scratch:
+        started, state, outcome = clock.now(), read_state(store), Saved()
+        storage, backup = open_sides(archive, store, name)
+        if not storage.tags and not backup.tags:
+            raise RefusedError("The storage is empty, so there is nothing to back up. Check its URL.")
+        job = _Backup(
+            Transfer(storage, backup, False, deep, scratch, outcome), {} if deep else state.in_order
+        )
+        if job.days or job.others or job.indexes:
+            check_same_source(storage, backup, scratch, backing_up=True)
+            for side in (storage, backup):
+                side.check_formats([*job.others, *(table_day.manifest_key for table_day in job.days)])
+                side.check_formats(map(index_key, job.indexes))
+        claim(archive.store, store, state, name)
+        job.run(progress)
+        outcome.newly_lost = bool(outcome.lost.keys() - set(state.lost))
+        state.in_order, state.lost = job.in_order, sorted(outcome.lost)
+        if not outcome.restorable:
+            state.complete_at = started
+        records.save(store, STATE_KEY, state)
+        return outcome
+
+
+def claim(storage: Store, store: Store, state: State, name: str) -> None:
+    """Two addresses can lead to one place. Then the storage shows what was just written to the backup."""
+    state.attempt = token_hex(8)
+    records.save(store, STATE_KEY, state)
+    if read_state(storage).attempt == state.attempt:
+        raise UsageError(f"Nothing was backed up: {name} is the storage itself, by another address.")
+
+
+class _Backup:
+    def __init__(self, transfer: Transfer, before: dict[str, str]) -> None:
+        self._transfer, self._sides = transfer, (transfer.storage, transfer.backup)
+        storage, backup = self._sides
+        # The storage's tags as first listed: whatever a run changes from now on is looked at next time.
+        self._listed = dict(storage.tags)
+        self.in_order: dict[str, str] = {}
+
+        def changed(name: str, keys: Iterable[str]) -> bool:
+            if before.get(name) != (current := self._hash(keys)):
+                return True
+            self.in_order[name] = current
+            return False
+
+        days = (each for each in storage.days | backup.days if changed(each.manifest_key, self._keys(each)))
+        # The registries go first, since they tell whose backup this is. Then the oldest days.
+        self.days = sorted(days, key=lambda each: (each.day or date.min, each.spec.name))
+        others = {key for key in storage.others | backup.others if changed(key, [key])}
+        self.others = sorted(others - INDEX_KEYS)
+        touched = {each.spec for each in self.days}
+        self.indexes = [spec for spec in DATED if spec in touched or index_key(spec) in others]
+
+    def run(self, progress: Progress) -> None:
+        transfer, outcome = self._transfer, self._transfer.outcome
+        # Read before the objects, so that the backup's index never calls a day settled that it has in part.
+        indexes = {spec: sound_index(transfer.storage, spec) for spec in self.indexes}
+        manifests: dict[TableSpec, dict[date, Manifest]] = {spec: {} for spec in DATED}
+        total = len(self.days) + len(self.others)
+        for done, table_day in enumerate(self.days, start=1):
+            problems = outcome.problems
+            manifest = copy_day(transfer, table_day)
+            if table_day.day:
+                manifests[table_day.spec][table_day.day] = manifest
+            if outcome.problems == problems:
+                self.in_order[table_day.manifest_key] = self._hash(self._keys(table_day))
+            progress(done, total)
+        for done, key in enumerate(self.others, start=len(self.days) + 1):
+            problems = outcome.problems
+            copy_other(transfer, key)
+            if outcome.problems == problems:
+                self.in_order[key] = self._hash([key])
+            progress(done, total)
+        for spec, index in indexes.items():
+            key = index_key(spec)
+            copy_index(transfer, spec, index or TableIndex(), manifests[spec])
+            if index is None and key in self._listed:
+                outcome.restorable[key] = "is damaged in the storage"
+                self.in_order.pop(key, None)
+            else:
+                self.in_order[key] = self._hash([key])
+
+    def _keys(self, table_day: TableDay) -> set[str]:
+        return {key for side in self._sides for key in side.days.get(table_day, ())}
+
+    def _hash(self, keys: Iterable[str]) -> str:
+        tags = self._transfer.backup.tags
+        return short_hash((key, self._listed.get(key), tags.get(key)) for key in sorted(keys))

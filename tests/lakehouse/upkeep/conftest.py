@@ -1,0 +1,1 @@
+from tests.support.backup import backup, saved  # noqa: F401
