@@ -17,7 +17,7 @@ check: lint ## Lint, types and the tests that need no server, in under a minute
 
 test: lint tools ## Every check, on real PostgreSQL, MinIO, dbt and Airflow
 	$(BIN)/sqlfluff lint --processes 2 dbt_project
-	$(BIN)/pytest -q -n 3 --dist loadgroup $(PYTEST_ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: .venv/.with-dev,airflow
 	$(BIN)/ruff check .

@@ -2,19 +2,37 @@
 
 import secrets
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import pytest
 
+from elt import clock
 from lakehouse import redaction
 from lakehouse.demo.schema import create_schema
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
-from tests.support import environment, services, shortcuts
+from tests.support import environment, services, session_clock, shortcuts
 from tests.support.demo_lake import DemoLake, build
 
 environment.scrub()
+session_clock.keep_away_from_midnight()
 shortcuts.install()
 pytest_plugins = ["tests.support.site"]
+
+# These start first, by xdist group or file, so that no worker is left with a long one at the end.
+_LONGEST = ("airflow", "demo", "test_kills.py", "test_any_order.py", "test_installed.py", "test_outages.py")
+
+
+def _group(node: pytest.Item | pytest.Collector) -> str | None:
+    marker = node.get_closest_marker("xdist_group")
+    return marker.args[0] if marker else None
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _system_clock_for_airflow(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Airflow schedules by the system's time, so its tests go by that too."""
+    with clock.set_to(clock.system_now()) if _group(request.node) == "airflow" else nullcontext():
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +96,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
         ]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if item not in slow]
+    if hasattr(config, "workerinput"):
+        rank = {name: number for number, name in enumerate(_LONGEST)}
+        items.sort(key=lambda item: rank.get(_group(item) or item.path.name, len(rank) + (not _group(item))))
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:

@@ -4,14 +4,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from elt import days
+from elt.clock import ago as ago
 from lakehouse.demo.schema import transaction
-
-YESTERDAY = days.yesterday()
-
-
-def ago(count):
-    """`ago(1)` is yesterday."""
-    return YESTERDAY - timedelta(count - 1)
 
 
 def at(day, hours):
