@@ -7,7 +7,7 @@ from elt.archive import parquet
 from elt.archive.backup import rows
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.side import ChangedError, Side, TableDay, Version, describe
-from elt.archive.layout import Partition, partition_of
+from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Entry
 from elt.archive.objects import new_file
 from elt.errors import TransientError
@@ -122,6 +122,11 @@ class _Object:
             return self._put(new.file(self.scratch), new.entry, superseded=old.in_place)
         if restoring and _supersedes(old, new.entry, self.scratch):
             return self._keep(old)
+        if not restoring and self.transfer.storage.keeps_apart(self.key, old.entry):
+            kept = self.transfer.backup.quarantine(self.key, new.file(self.scratch))
+            problem = f"has another history in the backup. The storage's is backed up as {kept}"
+            self.transfer.outcome.lost[self.key] = problem
+            return self._keep(old)
         new_path, old_path = new.file(self.scratch), old.file(self.scratch)
         in_order = (old_path, new_path) if restoring else (new_path, old_path)
         with rows.compare(self.partition, *in_order) as difference:
@@ -141,7 +146,7 @@ class _Object:
         path = new_file(self.scratch)
         united = difference.write_union(path, (old.entry.sha256, new.entry.sha256))
         if not united or parquet.footer(path, self.key).rows < old.entry.rows:
-            kept = self.transfer.storage.quarantine(self.key, new.file(self.scratch))
+            kept = self.transfer.storage.quarantine(self.key, new.file(self.scratch), APART)
             self.transfer.outcome.lost[self.key] = (
                 f"has another history in the backup. The two were not mixed: the backup's is kept as {kept}"
             )

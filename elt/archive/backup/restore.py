@@ -5,9 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 
+from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
 from elt.archive.backup.objects import Transfer, copy_day
 from elt.archive.backup.outcome import Outcome
-from elt.archive.backup.records import INDEX_KEYS, copy_index, copy_other, sound_index
+from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.save import Progress, open_sides, read_state
 from elt.archive.backup.side import TableDay

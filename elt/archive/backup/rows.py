@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from elt.archive import parquet
 from elt.archive.layout import Partition
-from elt.archive.union import scratch_database
-from elt.specs import Kind, TableSpec
+from elt.archive.union import Union, scratch_database
+from elt.specs import TableSpec
 from elt.sql import identifier, read_parquet
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class _RowDifference:
     def __init__(
         self, con: "DuckDBPyConnection", spec: TableSpec | None, in_storage: Path, in_backup: Path
     ) -> None:
-        self._con, self._spec, self._in_backup = con, spec, in_backup
+        self._con, self._spec, self._in_storage, self._in_backup = con, spec, in_storage, in_backup
         names = _columns(in_storage)
         if names != _columns(in_backup):
             self.storage_lacks = self.backup_lacks = True
@@ -73,7 +73,7 @@ class _RowDifference:
 
     def write_union(self, path: Path, supersedes: Sequence[str]) -> bool:
         spec = self._spec
-        if spec is None or self._same_hours_differ(spec):
+        if spec is None or Union(self._con, spec, self._in_backup, self._in_storage).is_second_history():
             return False
         order = ", ".join(map(identifier, (*spec.series, "id", "revision")))
         batches = self._con.execute(f"""
@@ -88,16 +88,6 @@ class _RowDifference:
         added = (pa.Table.from_batches([batch]) for batch in batches)
         parquet.write(spec, chain(parquet.read(self._in_backup), added), path, supersedes)
         return True
-
-    def _same_hours_differ(self, spec: TableSpec) -> bool:
-        """Two reads of one source differ at the ends: purged and new rows. A clone differs throughout."""
-        if spec.kind is not Kind.APPEND_ONLY or not spec.sampling:
-            return False
-        time = identifier(spec.time_column)
-        return self._holds(
-            f"(select min({time}) from only_storage) < (select max({time}) from only_backup) and "
-            f"(select min({time}) from only_backup) < (select max({time}) from only_storage)"
-        )
 
     def _holds(self, condition: str) -> bool:
         return bool(self._con.execute(f"select {condition}").fetchall()[0][0])

@@ -52,7 +52,9 @@ def _check_instances(backup: Side, in_storage: Path, in_backup: Path) -> None:
     if not shared:
         raise OtherArchiveError(backup, "it has none of the storage's instances")
     for instance in sorted(shared):
-        if not ours[instance] & theirs[instance]:
+        # A creation time that could not be read may have been corrected since.
+        known = all(None not in identity for identity in ours[instance] | theirs[instance])
+        if known and not ours[instance] & theirs[instance]:
             raise OtherArchiveError(backup, f"its instance {instance} is another server than the storage's")
 
 

@@ -8,9 +8,10 @@ from secrets import token_hex
 from typing import Annotated
 
 from elt import clock
+from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
 from elt.archive.backup.objects import Transfer, copy_day
 from elt.archive.backup.outcome import Outcome
-from elt.archive.backup.records import INDEX_KEYS, copy_index, copy_other, sound_index
+from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.side import BACKUP_QUARANTINE, STORAGE_QUARANTINE, Side, TableDay
 from elt.archive.index import TableIndex, index_key

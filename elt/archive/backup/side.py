@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from elt.archive import parquet
-from elt.archive.layout import Partition, partition_of
+from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Entry, manifest_key, read_manifest, write_manifest
 from elt.archive.objects import new_file
 from elt.errors import LakehouseError
@@ -176,12 +176,15 @@ class Side:
         self._note(key, tag)
         return tag
 
-    def quarantine(self, key: str, content: bytes | Path) -> str:
+    def quarantine(self, key: str, content: bytes | Path, folder: str = "") -> str:
         """Keep these bytes of `key` out of the way, and return where."""
-        kept = _quarantine_key(self._quarantine, key, checksum(content))
-        if self.store.read(kept) is None:
+        kept = _quarantine_key(folder or self._quarantine, key, _checksum(content))
+        if kept not in self.tags and self.store.read(kept) is None:
             self.put(kept, content, None)
         return kept
+
+    def keeps_apart(self, key: str, entry: Entry) -> bool:
+        return _quarantine_key(APART, key, entry.sha256) in self.tags
 
     def _note(self, key: str, tag: str | None) -> None:
         if tag is None:
@@ -205,7 +208,7 @@ def describe(partition: Partition | None, path: Path, key: str) -> Entry:
     return Entry(rows, sha256, "", sha256, *parquet.id_range(path))
 
 
-def checksum(content: bytes | Path) -> str:
+def _checksum(content: bytes | Path) -> str:
     return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else parquet.sha256(content)
 
 

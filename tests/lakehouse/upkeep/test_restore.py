@@ -1,7 +1,11 @@
 """`lakehouse restore`: it fills an empty storage and repairs a used one, and loses nothing newer."""
 
+import hashlib
+import io
 import signal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from elt.archive.index import read_index
@@ -144,7 +148,31 @@ def test_two_histories_of_the_same_hours_are_not_mixed(site, source, backup, sav
     ours = site.archived()
     assert f"{KEY} has another history" in site.command("restore", expect=2).err
     assert site.archived() == ours
-    assert backup.store.read(KEY)[0] in files(site, "control/quarantine").values()
+    theirs = backup.store.read(KEY)[0]
+    assert theirs in files(site, "control/apart").values()
+    # The backup keeps both as well, and the daily one fails only once.
+    site.command("backup", expect=2)
+    backups.back_up(site.settings)
+    assert backup.store.read(KEY)[0] == theirs
+    assert site.store.read(KEY)[0] in files(backup, "replaced").values()
+
+
+def test_files_that_no_manifest_describes_are_checked_and_repaired_too(site, backup, saved):
+    rows, foreign = site.store.read(KEY)[0], io.BytesIO()
+    pq.write_table(pa.table({"value": ["infinity"]}), foreign)
+    good = {
+        f"control/apart/{KEY}.{hashlib.sha256(rows).hexdigest()[:16]}": rows,
+        "raw/new_kind/ours.parquet": rows,
+        "raw/new_kind/foreign.parquet": foreign.getvalue(),
+    }
+    for key, content in good.items():
+        site.store.write(key, content, None)
+    site.command("backup")
+    for key, content in good.items():
+        site.overwrite(key, content[:-20])
+    site.command("backup", expect=2)
+    site.command("restore")
+    assert good.items() <= files(site).items() and good.items() <= files(backup).items()
 
 
 @pytest.mark.slow
