@@ -2,10 +2,16 @@
 
 A new format version gets a new folder. version-1 holds a late row, a verified backup, a relabelled instance,
 an accepted day, and a day whose rows were saved as text during schema drift.
+
+Each lake-*.tar.xz is what release 0.1.0 added to that storage in two publishes, the first with another uptime
+target: the lake's files, the control records that changed, the catalog (as pg_dump's SQL for PostgreSQL), and
+in rows.json every row that the release then read at both versions. The catalog's data path was changed
+to /srv/lakehouse/storage/lake/.
 """
 
 import json
 import shutil
+import tarfile
 from datetime import date
 from pathlib import Path
 
@@ -14,6 +20,8 @@ import pytest
 
 from elt.storage.records import FORMAT_VERSION
 from lakehouse.config.settings import load_settings
+from lakehouse.demo.schema import transaction
+from publish.lake import connect
 from tests.support.small_lake import command
 from tests.support.source import Source, ago
 
@@ -31,15 +39,61 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def assert_as_expected(capsys, env, version):
+    for query, rows in json.loads((HERE / f"version-{version}" / "expected.json").read_bytes()).items():
+        assert json.loads(command(capsys, env, "sql", query, "--format", "json").out) == rows
+    assert command(capsys, env, "verify", "--no-source", "--to", "2026-03-02").status == 0
+
+
+def every_row(env, at=None):
+    with connect(load_settings(env).lake, at=at) as con:
+        return {
+            table: [row for (row,) in con.sql(f"select to_json(r) from {table} r order by 1").fetchall()]
+            for (table,) in con.sql("show tables").fetchall()
+        }
+
+
+@pytest.mark.parametrize("catalog", ["sqlite", "postgres"])
+def test_a_released_lake_is_read_as_it_is_and_upgraded_with_its_history(catalog, request, tmp_path, capsys):
+    env = install(1, tmp_path)
+    with tarfile.open(HERE / "version-1" / f"lake-{catalog}.tar.xz") as stored:
+        for member in stored:
+            (tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / member.name).write_bytes(stored.extractfile(member).read())
+    if catalog == "postgres":
+        env["LAKEHOUSE_CATALOG_URL"] = request.getfixturevalue("postgres").create_database()
+        with transaction(env["LAKEHOUSE_CATALOG_URL"]) as cursor:
+            cursor.execute((tmp_path / "catalog.sql").read_text("utf-8"))
+            cursor.execute(
+                "update ducklake_metadata set value = %s where key = 'data_path'",
+                (f"{tmp_path}/storage/lake/",),
+            )
+    released = {int(at): rows for at, rows in json.loads((tmp_path / "rows.json").read_bytes()).items()}
+    newest, storage = released[max(released)], contents(tmp_path / "storage")
+
+    assert every_row(env) == newest
+    assert "Last success" in command(capsys, env, "status").out
+    assert contents(tmp_path / "storage") == storage
+
+    (tmp_path / "targets.toml").write_text("[defaults]\nuptime_pct = 95\n")
+    outcome = command(capsys, env | {"LAKEHOUSE_TARGETS": str(tmp_path / "targets.toml")}, "publish")
+    assert outcome.status == 0, outcome.err
+    assert_as_expected(capsys, env, 1)
+    upgraded = every_row(env)
+    assert upgraded.keys() >= newest.keys()
+    assert {json.loads(row)["target_pct"] for row in upgraded["mart_uptime_slo"]} == {95}
+    runs = [{json.loads(row)["run_id"] for row in rows["pipeline_run_log"]} for rows in (newest, upgraded)]
+    assert runs[0] <= runs[1]
+    assert {at: every_row(env, at) for at in released} == released
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_it_is_read_whole(version, tmp_path, capsys):
     env = install(version, tmp_path)
     objects = contents(tmp_path / "storage" / "raw")
     outcome = command(capsys, env, "rebuild")
     assert outcome.status == 0, outcome.err
-    for query, rows in json.loads((HERE / f"version-{version}" / "expected.json").read_bytes()).items():
-        assert json.loads(command(capsys, env, "sql", query, "--format", "json").out) == rows
-    assert command(capsys, env, "verify", "--no-source", "--to", "2026-03-02").status == 0
+    assert_as_expected(capsys, env, version)
     assert "Last success" in command(capsys, env, "status").out
     assert contents(tmp_path / "storage" / "raw") == objects
 

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.support import dbtower
+from tests.support.session_clock import clock_env
 
 pytestmark = pytest.mark.slow
 
@@ -63,19 +65,22 @@ def own_files(site):
     return {path: path.stat().st_mtime_ns for path in own}
 
 
-@pytest.fixture(params=["wheel", "git"])
-def package(request, tmp_path):
-    """What to give pip. Either is made of the working tree, less what git ignores."""
-    git = ["git", f"--git-dir={tmp_path}/repo.git", f"--work-tree={CHECKOUT}"]
-    plain = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
-    run("git", "init", "--bare", tmp_path / "repo.git", env=plain)
+def commit_working_tree(folder):
+    """A repository of the working tree, less what git ignores."""
+    repo = folder / "repo.git"
+    git = ["git", f"--git-dir={repo}", f"--work-tree={CHECKOUT}"]
+    plain = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    run("git", "init", "--bare", repo, env=plain)
     run(*git, "add", "--all", cwd=CHECKOUT, env=plain)
     run(*git, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "All", env=plain)
-    if request.param == "git":
-        return f"git+{(tmp_path / 'repo.git').as_uri()}"
-    run("git", "clone", tmp_path / "repo.git", tmp_path / "clone", env=plain)
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", tmp_path / "clone")
-    return next((tmp_path / "dist").glob("*.whl"))
+    run("git", "clone", repo, folder / "clone", env=plain)
+    return repo
+
+
+def build_wheel(folder):
+    """From the source distribution, as a release is built."""
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder / "dist", folder / "clone")
+    return next((folder / "dist").glob("*.whl"))
 
 
 def test_airflow_is_not_pulled_in():
@@ -83,7 +88,8 @@ def test_airflow_is_not_pulled_in():
     assert not [name for name in names if "airflow" in name]
 
 
-def test_it_runs_and_reports_in_an_empty_directory(package, source_url, tmp_path):
+def test_it_runs_and_reports_in_an_empty_directory(source_url, tmp_path):
+    repo = commit_working_tree(tmp_path)
     prefix, builder, user, work = (tmp_path / name for name in ("venv", "builder", "user", "empty"))
     venv.create(prefix, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": prefix}))
@@ -95,12 +101,12 @@ def test_it_runs_and_reports_in_an_empty_directory(package, source_url, tmp_path
     pip = [sys.executable, "-m", "pip", "--python", prefix, "install", "--no-index", "--no-cache-dir"]
     # pip asks the tools on PATH for their versions, and some then write to the home folder.
     for_pip = env | {"PYTHONPATH": str(builder), "HOME": str(tmp_path)}
-    run(*pip, "--no-build-isolation", package, cwd=work, env=for_pip)
+    run(*pip, "--no-build-isolation", f"git+{repo.as_uri()}", cwd=work, env=for_pip)
     installed = own_files(site)
     dbtower.collect(source_url, {"MYSQL": 2})
 
     def lakehouse(*args):
-        return run(prefix / "bin" / "lakehouse", *args, cwd=work, env=env)
+        return run(prefix / "bin" / "lakehouse", *args, cwd=work, env=env | clock_env())
 
     lakehouse("run")
     lakehouse("report", "--out", "report.html")
@@ -113,5 +119,12 @@ def test_it_runs_and_reports_in_an_empty_directory(package, source_url, tmp_path
     assert list(user.iterdir()) == []
     # Templates, dashboards and SQL that this run did not happen to need are there too.
     packages = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
-    shipped = run("git", f"--git-dir={tmp_path}/repo.git", "ls-files", *packages).splitlines()
+    shipped = run("git", f"--git-dir={repo}", "ls-files", *packages).splitlines()
     assert {name for name in shipped if site / name not in installed and "/unit_tests/" not in name} == set()
+    assert site / "lakehouse" / "py.typed" in installed
+    # A built wheel would install the same files, with the same requirements and command.
+    with zipfile.ZipFile(build_wheel(tmp_path)) as wheel:
+        in_wheel = {name: wheel.read(name) for name in wheel.namelist() if not name.endswith("/RECORD")}
+    assert in_wheel == {name: (site / name).read_bytes() for name in in_wheel}
+    assert {name for name in shipped if "/unit_tests/" not in name} <= in_wheel.keys()
+    assert any(name.endswith("/entry_points.txt") for name in in_wheel)
