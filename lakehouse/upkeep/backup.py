@@ -19,6 +19,7 @@ from lakehouse.config.settings import Settings
 from lakehouse.failures import classify
 from lakehouse.pipeline.access import archive_of
 from lakehouse.terminal import progress
+from lakehouse.upkeep.record_schemas import fits_schema
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ def back_up(
     """
     backup = _BackupStore(settings, backup_location(settings, given))
     with progress("backup") as report:
-        outcome = saving.save(archive_of(settings), backup, backup.name, deep, report)
+        outcome = saving.save(archive_of(settings), backup, backup.name, fits_schema, deep, report)
     _warn(outcome.warnings)
     done = BackedUp(backup.where, outcome)
     left_out = f"The backup to {backup.where} copied {outcome.counts}, and left these as they were:\n"
@@ -77,7 +78,7 @@ def restore(settings: Settings, given: str | None = None, days: Collection[date]
     """What could not be restored is in the result's `outcome.lost`."""
     backup = _BackupStore(settings, backup_location(settings, given))
     with progress("restore") as report:
-        outcome = restoring.restore(archive_of(settings), backup, backup.name, days, report)
+        outcome = restoring.restore(archive_of(settings), backup, backup.name, fits_schema, days, report)
     _warn(outcome.warnings)
     return Restored(backup.where, outcome)
 

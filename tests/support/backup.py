@@ -31,6 +31,10 @@ def saved(site, source, backup):
     site.command("backup")
 
 
+def acceptance(at):
+    return {"at": at, "content": "", "findings": "", "operator": "ann", "reason": "DBTower was down"}
+
+
 def files(site, *folders):
     keys = [key for folder in folders or ("raw", "control") for key in site.store.tags(folder)]
     return {key: site.store.read(key)[0] for key in keys}

@@ -1,5 +1,6 @@
 """Copies one table and day from one side to the other. The target never ends with fewer rows than it had."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,10 @@ from elt.archive.objects import new_file
 from elt.errors import TransientError
 from elt.specs import Kind
 from elt.storage.locks import scratch_folder
+from elt.storage.records import Record
+
+# Tells by a record's key and content whether it is sound. Later stages own most of the schemas.
+SchemaCheck = Callable[[str, Record], bool]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Transfer:
     deep: bool
     scratch: Path
     outcome: Outcome
+    fits_schema: SchemaCheck
 
     @property
     def source(self) -> Side:

@@ -50,7 +50,7 @@ def _is_log(value: Any) -> bool:
 def _copy_record(transfer: Transfer, key: str) -> None:
     storage, backup, outcome = transfer.storage, transfer.backup, transfer.outcome
     stored = {side: side.store.read(key) for side in (storage, backup)}
-    in_storage, in_backup = (_decode(key, stored[side]) for side in (storage, backup))
+    in_storage, in_backup = (_decode(transfer, key, stored[side]) for side in (storage, backup))
     merged = merge(in_storage, in_backup) if in_storage is not None else in_backup
     if merged is None:
         if stored[storage]:
@@ -72,10 +72,10 @@ def _copy_record(transfer: Transfer, key: str) -> None:
         outcome.written.add(key)
 
 
-def _decode(key: str, stored: tuple[bytes, str] | None) -> Record | None:
+def _decode(transfer: Transfer, key: str, stored: tuple[bytes, str] | None) -> Record | None:
     """None if it is missing or damaged."""
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         record: Record = json.loads(stored[0] if stored else "")
         records.check_version(record.pop("format_version"), key)
-        return record
+        return record if transfer.fits_schema(key, record) else None
     return None

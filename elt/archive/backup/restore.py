@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
-from elt.archive.backup.objects import Transfer, copy_day
+from elt.archive.backup.objects import SchemaCheck, Transfer, copy_day
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
@@ -28,6 +28,7 @@ def restore(
     archive: Archive,
     store: Store,
     name: str,
+    fits_schema: SchemaCheck,
     days: Collection[date] | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Outcome:
@@ -47,7 +48,8 @@ def restore(
         for side in (backup, storage):
             side.check_formats([*INDEX_KEYS, *others, *(each.manifest_key for each in chosen)])
         check_same_source(storage, backup, scratch, backing_up=False)
-        transfer, total = Transfer(storage, backup, True, False, scratch, outcome), len(others) + len(chosen)
+        transfer = Transfer(storage, backup, True, False, scratch, outcome, fits_schema)
+        total = len(others) + len(chosen)
         # Records first: after a kill, no day is in the storage without the hold that was put on it.
         for done, key in enumerate(others, start=1):
             copy_other(transfer, key)

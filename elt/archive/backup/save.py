@@ -9,7 +9,7 @@ from typing import Annotated
 
 from elt import clock
 from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
-from elt.archive.backup.objects import Transfer, copy_day
+from elt.archive.backup.objects import SchemaCheck, Transfer, copy_day
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
@@ -63,6 +63,7 @@ def save(
     archive: Archive,
     store: Store,
     name: str,
+    fits_schema: SchemaCheck,
     deep: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> Saved:
@@ -73,7 +74,8 @@ def save(
         if not storage.tags and not backup.tags:
             raise RefusedError("The storage is empty, so there is nothing to back up. Check its URL.")
         job = _Backup(
-            Transfer(storage, backup, False, deep, scratch, outcome), {} if deep else state.in_order
+            Transfer(storage, backup, False, deep, scratch, outcome, fits_schema),
+            {} if deep else state.in_order,
         )
         if job.days or job.others or job.indexes:
             check_same_source(storage, backup, scratch, backing_up=True)

@@ -22,8 +22,8 @@ from elt.storage.store import Store
 # Where each side keeps a file that had to be overwritten, or that could not be put in its place.
 STORAGE_QUARANTINE = "control/quarantine"
 BACKUP_QUARANTINE = "replaced"
-# The doctor's scratch object.
-_IGNORED = "control/doctor.probe"
+# The doctor's scratch object, and the owner of the files in lake/, which are not backed up.
+_IGNORED = ("control/doctor.probe", "control/lake.json")
 _KEY_OF_A_DAY = re.compile(
     r"raw/(\w+)/(?:dt=([\d-]+)/.+|[^/]+)|control/manifests/(\w+)/(?:all|([\d-]+))\.json|control/spare/(\w+)\.copy"
 )
@@ -87,7 +87,8 @@ class Side:
     def __init__(self, store: Store, name: str, quarantine: str) -> None:
         self.store, self.name, self._quarantine = store, name, quarantine
         self.tags = store.tags("control") | store.tags("raw")
-        self.tags.pop(_IGNORED, None)
+        for key in _IGNORED:
+            self.tags.pop(key, None)
         self.days: dict[TableDay, set[str]] = {}
         # Control records, and objects that belong to no table and day.
         self.others: set[str] = set()
@@ -108,19 +109,19 @@ class Side:
 
     def manifest(self, table_day: TableDay) -> dict[str, Entry] | None:
         """Empty if there is none, and None if it is damaged."""
+        key = table_day.manifest_key
         with suppress(DamagedRecordError):
-            return read_manifest(self.store, *table_day)
+            entries = read_manifest(self.store, *table_day)
+            if entries or key not in self.tags or self.record(key) == {"objects": {}}:
+                return entries
         return None
 
     def write_manifest(self, table_day: TableDay, changes: dict[str, Entry]) -> None:
         key = table_day.manifest_key
-        try:
-            write_manifest(self.store, *table_day, changes)
-        except DamagedRecordError:
-            if stored := self.store.read(key):
-                self.quarantine(key, stored[0])
+        if self.manifest(table_day) is None and (stored := self.store.read(key)):
+            self.quarantine(key, stored[0])
             records.write_record(self.store, key, {})
-            write_manifest(self.store, *table_day, changes)
+        write_manifest(self.store, *table_day, changes)
         self.refresh(key)
 
     def refresh(self, key: str) -> None:

@@ -11,7 +11,7 @@ from elt import clock
 from elt.errors import RefusedError
 from elt.storage import records
 from lakehouse.upkeep import backup as backups
-from tests.support.backup import assert_sound, files, lose
+from tests.support.backup import acceptance, assert_sound, files, lose
 from tests.support.child import Boundary, Child
 from tests.support.site import ON_BOTH, object_key
 from tests.support.source import ago
@@ -74,6 +74,18 @@ def test_damage_in_the_storage_never_reaches_the_backup(site, source, backup, sa
     site.command("backup")
 
 
+def test_a_record_that_is_json_but_does_not_fit_its_schema_is_damage_too(site, backup, saved):
+    key, good = "control/acceptances/2026-01-01.json", {"acceptances": [acceptance("2026-01-02T00:00:00")]}
+    records.write_record(site.store, key, good)
+    site.command("backup")
+    for spoiled, command, status in ((site, "backup", 2), (backup, "restore", 0)):
+        spoiled.overwrite(key, spoiled.store.read(key)[0].replace(b"reason", b"season"))
+        site.command(command, expect=status)
+        assert records.read_record((backup if spoiled is site else site).store, key) == good
+        site.command("restore" if spoiled is site else "backup")
+        assert records.read_record(spoiled.store, key) == good
+
+
 def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, source, backup, saved):
     good = files(backup)
     lose(site)
@@ -86,7 +98,7 @@ def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, sourc
 
 def test_a_storage_set_back_in_time_takes_nothing_from_the_backup(site, source, backup, saved):
     record = "control/acceptances/2026-01-01.json"
-    entries = [{"at": "2026-01-02", "reason": "first"}, {"at": "2026-01-03", "reason": "second"}]
+    entries = [acceptance("2026-01-02T00:00:00"), acceptance("2026-01-03T00:00:00")]
     old = files(site)
     source.late_row(ago(1))
     site.command("offload")

@@ -13,7 +13,7 @@ from elt.archive.manifest import read_manifest
 from elt.specs import QUERIES
 from elt.storage import records
 from lakehouse.upkeep import backup as backups
-from tests.support.backup import assert_sound, files, lose
+from tests.support.backup import acceptance, assert_sound, files, lose
 from tests.support.child import Boundary, Child
 from tests.support.site import ON_BOTH, object_key
 from tests.support.source import ago, at
@@ -96,7 +96,7 @@ def test_a_place_without_a_backup_is_an_error_but_no_failed_repair(site, backup)
 
 def test_a_lost_storage_that_a_run_has_refilled_ends_as_the_union(site, source, backup):
     told = "control/acceptances/2026-01-01.json"
-    entries = [{"at": "2026-01-02", "reason": "before the loss"}, {"at": "2026-01-03", "reason": "after it"}]
+    entries = [acceptance("2026-01-02T00:00:00"), acceptance("2026-01-03T00:00:00")]
     source.register(3)
     for day in (ago(9), ago(8), ago(2)):
         source.queries(day, 1, 2)
