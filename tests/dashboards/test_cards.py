@@ -1,26 +1,30 @@
-"""Every card on the demo lake, through the stand-in for Metabase, with the role and key that it is given."""
+"""Every card on the demo lake, through JDBC, with the role and key that Metabase is given."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from unittest import mock
 
 import pytest
 
-from elt import days
 from elt.transform import warehouse
 from lakehouse.config.metabase import load_metabase_settings
 from lakehouse.config.settings import load_settings
-from publish.dashboards import load_dashboards
 from publish.lock import locked
 from publish.metabase.api import signed_in
-from publish.metabase.cards import filter_type, questions, target
+from publish.metabase.cards import card_fields, questions
 from publish.metabase.connection import connection_details
 from publish.metabase.provision import provision
 from publish.publish import publish
 from tests.dashboards.reader import create_reader, metabase_env
+from tests.support.cards import QUESTIONS, Cards
 from tests.support.metabase import FakeMetabase
+from tests.support.metabase_driver import MAX_ROWS
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
-QUESTIONS = [each for board in load_dashboards() for card in board.cards for each in questions(card)]
+# Nothing goes wrong in the demo's pipeline. Every other card has rows, so that its filters can be tried.
+EMPTY_ON_THE_DEMO = {"held_days", "failed_runs"}
 
 
 @pytest.fixture(scope="module")
@@ -35,50 +39,48 @@ def metabase(demo_lake):
 
 
 @pytest.fixture(scope="module")
-def ask(metabase):
-    def rows(question, **filters):
-        [card] = [each for each in metabase.items["card"].values() if each["name"] == question.card.title]
-        given = [
-            {"type": filter_type(name), "target": target(name), "value": value}
-            for name, value in filters.items()
-            if name in question.filters
-        ]
-        answer = metabase.call("POST", f"card/{card['id']}/query", {"parameters": given})
-        assert answer["status"] == "completed", (question.key, filters, answer)
-        names = [column.name for column in question.card.columns]
-        return [dict(zip(names, row, strict=True)) for row in answer["data"]["rows"]]
-
-    return rows
+def cards(metabase):
+    return Cards(metabase)
 
 
 @pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.key)
-def test_a_card_answers_and_heeds_each_of_its_filters(ask, demo_lake, question):
-    everything = ask(question)
-    assert everything
-    [worst] = demo_lake.rows("from mart_query_regression where rank_in_fleet = 1")
-    filters = {
-        "instance": [worst["instance_name"]],
-        "engine": [worst["engine"]],
-        "query": [worst["query_id"]],
-        "from": str(demo_lake.today - 20 * days.DAY),
-        "to": str(demo_lake.today - 3 * days.DAY),
-    }
-    named = {row.get("instance_name") for row in ask(question, **filters)}
-    assert named <= {worst["instance_name"], None}
-    nothing = {name: ["it's nobody"] for name in ("instance", "engine", "query")}
-    for name, value in (nothing | {"from": "2999-01-01", "to": "1999-01-01"}).items():
-        if name in question.filters:
-            rows = ask(question, **{name: value})
-            said = [cell for row in rows for cell in row.values() if cell is not None]
-            assert said in (
-                [[]] if question.card.is_chart else [[question.card.empty], [question.card.unjudged]]
-            )
+def test_a_card_answers_and_heeds_each_of_its_filters(cards, question):
+    assert cards.check(question) or question.key in EMPTY_ON_THE_DEMO
 
 
-def test_all_cards_at_once_read_the_same_during_a_publish(ask, demo_lake):
+@pytest.mark.parametrize(
+    ("name", "broken", "words"),
+    [
+        ("instance", "false and {}", "is empty with"),
+        ("engine", "false and {}", "is empty with"),
+        ("from", "false and {}", "is empty with"),
+        ("instance", "true or {}", "ignores the filter"),
+    ],
+)
+def test_the_check_fails_for_a_filter_that_matches_nothing_or_everything(cards, name, broken, words):
+    clause = rf"\[\[and ([^\]]*\{{\{{{name}\}}\}}[^\]]*)\]\]"
+    question = next(each for each in QUESTIONS if re.search(clause, each.sql) and cards.rows(each))
+    native = cards.saved(question)["dataset_query"]["native"]
+    query = re.sub(clause, lambda found: f"[[and ({broken.format(found[1])})]]", native["query"])
+    with mock.patch.dict(native, query=query), pytest.raises(AssertionError, match=words):
+        cards.check(question)
+
+
+def test_a_chart_with_more_points_than_metabase_keeps_loses_its_oldest(cards):
+    chart = next(each.card for each in QUESTIONS if each.card.is_chart and not each.card.subjects)
+    axis, series = chart.columns[:2]
+    sql = f"select date '2020-01-01' + n::int as {axis.name}, n as {series.name} from range(3000) t(n)"
+    [question] = questions(replace(chart, sql=sql, columns=(axis, series)))
+
+    rows = cards.driver.run(card_fields(question, 1)["dataset_query"]["native"], {})["rows"]
+
+    assert [value for _, value in rows] == list(range(3000 - MAX_ROWS, 3000))
+
+
+def test_all_cards_at_once_read_the_same_during_a_publish(cards, demo_lake):
     def dashboard():
         with ThreadPoolExecutor(8) as browser:
-            return [len(rows) for rows in browser.map(ask, QUESTIONS)]
+            return [len(rows) for rows in browser.map(cards.rows, QUESTIONS)]
 
     def publish_again():
         with locked(demo_lake.settings.lake) as writer:
@@ -94,7 +96,14 @@ def test_all_cards_at_once_read_the_same_during_a_publish(ask, demo_lake):
     assert dashboard() == before
 
 
-def test_every_columns_description_reaches_metabases_connection(metabase):
-    [driver] = metabase.drivers.values()
-    columns = driver.execute("select comment from duckdb_columns() where database_name = current_database()")
-    assert len(columns) > 300 and all(column["comment"] for column in columns)
+def test_the_schema_sync_finds_every_table_and_column_with_its_description(metabase, demo_lake):
+    in_lake = demo_lake.rows(
+        "select table_name, column_name from duckdb_columns() where database_name = 'lake'"
+    )
+    columns = [column for table in metabase.tables.values() for column in table["columns"]]
+
+    assert sorted((c["table_name"], c["column_name"]) for c in columns) == sorted(
+        tuple(c.values()) for c in in_lake
+    )
+    assert len(columns) > 300 and all(column["COLUMN_COMMENT"] for column in columns)
+    assert all(table["description"] for table in metabase.tables.values())

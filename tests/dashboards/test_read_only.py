@@ -23,7 +23,7 @@ from tests.support.metabase_driver import Driver
 from tests.support.s3_relay import S3Relay
 from tests.support.small_lake import command, lake_env, read_lake, write_lake
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("metabase_access")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("provision")]
 
 WRITES = ["insert into t values (2)", "delete from t", "drop table t", "create table u (n int)"]
 

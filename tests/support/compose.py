@@ -16,7 +16,9 @@ def config(env_file: Path | None = None, *, demo: bool = False) -> dict[str, Any
     """With `env_file` in place of the checkout's own .env."""
     command = [services.program("docker-compose"), "--env-file", env_file or os.devnull]
     command += ["--profile", "demo"] * demo + ["config", "--format", "json"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
+    # The shell's settings would win over those of the file.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, encoding="utf-8", check=False)
     assert (done.returncode, done.stderr) == (0, "")
     # The output is itself a Compose file, in which $$ stands for $.
     return json.loads(done.stdout.replace("$$", "$"))

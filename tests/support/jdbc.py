@@ -42,7 +42,7 @@ class Jvm:
         folder = Path(self._folder.name)
         self.home, self.socket = folder / "home", folder / "socket"
         self.home.mkdir()
-        env = {"HOME": str(self.home), "TZ": "UTC"}
+        env = {"HOME": str(self.home), "TZ": "UTC", "AWS_EC2_METADATA_DISABLED": "true"}
         script = [sys.executable, IMAGE / "install_extensions.py", self.home / ".duckdb" / "extensions"]
         subprocess.run(script, env=env, check=True)
         options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx512m", f"-Djava.io.tmpdir={folder}"]

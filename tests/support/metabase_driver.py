@@ -110,7 +110,8 @@ class Driver:
             connection = Connection(*self._spec)
         try:
             # The pool wraps a connection anew each time, so the driver takes it for a new one.
-            connection.execute(self._init_sql)
+            if self._init_sql:
+                connection.execute(self._init_sql)
             yield connection
         finally:
             self._idle.append(connection)
