@@ -18,7 +18,7 @@ x-passwords:
   - &metabase-db-password ${LAKEHOUSE_METABASE_DB_PASSWORD:-lakehouse-demo-1}
   - &metabase-admin-password ${LAKEHOUSE_METABASE_ADMIN_PASSWORD:-lakehouse-demo-1}
 
-# Files that .env may name. Where it names none, the example file fills the mount and is not read.
+# Files and folders that .env may name. Where it names none, the example file fills the mount and is not read.
 x-files:
   - &targets
     type: bind
@@ -26,6 +26,15 @@ x-files:
     target: /etc/lakehouse/targets.toml
     read_only: true
     bind: {create_host_path: false}
+  - &models
+    <<: *targets
+    source: ${LAKEHOUSE_MODELS:-./targets.example.toml}
+    target: /etc/lakehouse/models
+  - &backup
+    <<: *targets
+    source: ${LAKEHOUSE_BACKUP_DIR:-./targets.example.toml}
+    target: /backup
+    read_only: false
   - &aws-config
     <<: *targets
     source: ${AWS_CONFIG_FILE:-./targets.example.toml}
@@ -45,7 +54,13 @@ x-settings: &settings
   LAKEHOUSE_WRITEBACK_URL:
   LAKEHOUSE_WEBHOOK_URL:
   LAKEHOUSE_TARGETS: ${LAKEHOUSE_TARGETS:+/etc/lakehouse/targets.toml}
-  LAKEHOUSE_MODELS:
+  LAKEHOUSE_MODELS: ${LAKEHOUSE_MODELS:+/etc/lakehouse/models}
+  LAKEHOUSE_BACKUP_URL: ${LAKEHOUSE_BACKUP_URL:-${LAKEHOUSE_BACKUP_DIR:+/backup}}
+  LAKEHOUSE_BACKUP_S3_ENDPOINT_URL:
+  LAKEHOUSE_BACKUP_S3_REGION:
+  LAKEHOUSE_BACKUP_S3_ACCESS_KEY_ID:
+  LAKEHOUSE_BACKUP_S3_SECRET_ACCESS_KEY:
+  LAKEHOUSE_BACKUP_S3_SESSION_TOKEN:
   LAKEHOUSE_START_DELAY_MINUTES:
   LAKEHOUSE_LOOKBACK_DAYS:
   LAKEHOUSE_SOURCE_RETENTION_DAYS:
@@ -106,6 +121,8 @@ x-pipeline: &pipeline
   volumes:
     - state:/var/lib/lakehouse
     - *targets
+    - *models
+    - *backup
     - *aws-config
     - *storage-ca
     - *database-ca

@@ -54,7 +54,7 @@ def connect(lake: Lake, read_only: bool = True, at: int | None = None) -> Iterat
     import duckdb
 
     if isinstance(lake.catalog, Dsn):
-        # libpq's errors are told apart here; DuckDB's would also quote the password.
+        # Connect once without DuckDB, whose errors are less specific and quote the password.
         Session(lake.catalog, "catalog", lake.timeout).close()
     elif read_only and not lake.catalog.exists():
         raise LakehouseError(NOTHING_PUBLISHED)
@@ -79,7 +79,7 @@ def connect(lake: Lake, read_only: bool = True, at: int | None = None) -> Iterat
                 raise
             raise failure from error
         finally:
-            # Left to `close`, a rollback that fails because the catalog is gone aborts the process.
+            # Roll back here: inside `close`, a rollback that cannot reach the catalog aborts the process.
             with suppress(duckdb.Error):
                 con.rollback()
 
@@ -160,7 +160,7 @@ def _attach(con: "DuckDBPyConnection", lake: Lake, read_only: bool, at: int | No
         _load(con, "sqlite_scanner")
         path = f"sqlite:{lake.catalog}"
         options["meta_busy_timeout"] = int(lake.timeout * 1000)
-        # A home that holds its own storage can be moved as a whole.
+        # If the storage is inside the home folder, the folder can be moved and still open.
         if isinstance(lake.storage, Path) and lake.storage.is_relative_to(lake.catalog.parent):
             options["override_data_path"] = True
         if not read_only:
@@ -184,7 +184,7 @@ def _options(options: Mapping[str, object]) -> str:
 
 
 def _failure(error: Exception, lake: Lake) -> LakehouseError | None:
-    """What went wrong with the lake itself. None: the fault is the statement's."""
+    """Translate an error of the catalog or the storage. Returns None for an error in the statement."""
     import duckdb
 
     text = first_line(error)

@@ -25,7 +25,7 @@ _READING_TABLE_FUNCTIONS = {
         for name in ("snapshots", "current_snapshot", "table_info", "table_changes", "list_files", "options")
     ),
 }
-# It binds a statement given as text, which the parse tree does not show.
+# This function binds a statement that it is given as text, which the parse tree does not show.
 _BINDS_TEXT = "json_serialize_plan"
 _CATALOG_PREFIX = "__ducklake_metadata"
 _STATEMENT_FAULTS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)

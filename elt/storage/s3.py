@@ -32,7 +32,7 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
     )
-    # The location is the whole address: an endpoint in the environment may be another storage's.
+    # Use only the location's endpoint: one in the environment may belong to another storage.
     config = config.merge(Config(ignore_configured_endpoint_urls=True))  # type: ignore[call-arg]
     # This names the cause if the chain has no keys. The client takes them from the session, and renews them.
     current_keys(location)
@@ -105,7 +105,7 @@ class S3Store:
             )["ETag"]
 
     def _refused_the_quotes(self, error: ClientError, key: str, etag: str) -> bool:
-        """Ceph and Spaces refuse the right ETag if it is quoted, as HTTP says that it must be.
+        """Whether the ETag was right and still refused. Ceph and Spaces accept it only without quotes.
 
         The object is looked at first, because another server might ignore a bare ETag and overwrite it.
         """

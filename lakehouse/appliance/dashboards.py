@@ -37,7 +37,7 @@ def provision(given: Env, layout: Layout) -> None:
 
 
 def provision_options(given: Env) -> list[str]:
-    """Metabase's role and key are made on the bundled servers, and on others only with a login for that."""
+    """Create Metabase's role and key on the bundled servers, and on others if an admin login is set."""
     servers = {
         "--create-role": ("LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_METABASE_CATALOG_ADMIN_URL"),
         "--create-key": ("LAKEHOUSE_STORAGE_URL", "LAKEHOUSE_METABASE_S3_ADMIN_ACCESS_KEY"),

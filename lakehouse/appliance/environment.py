@@ -16,12 +16,12 @@ MINIO_USER = "lakehouse"
 BUCKET = "lakehouse"
 KEYS = "keys.json"
 DEMO_TARGETS = "demo-targets.toml"
-# Each of these leads to something real, where made-up rows must not go.
-_OUTSIDE = ("STORAGE_URL", "CATALOG_URL", "WRITEBACK_URL")
+# These settings name real servers, where the demo's made-up rows must not go.
+_OUTSIDE = ("STORAGE_URL", "CATALOG_URL", "WRITEBACK_URL", "BACKUP_URL")
 
 
 def is_demo(given: Env) -> bool:
-    """docker-compose.yml picks the volumes by the same test."""
+    """Whether this is the demo. docker-compose.yml picks the volumes by the same test."""
     return "LAKEHOUSE_SOURCE_URL" not in given
 
 
@@ -30,7 +30,7 @@ def superuser_url(given: Env, layout: Layout) -> str:
 
 
 def complete(given: Env, layout: Layout) -> dict[str, str]:
-    """The environment of every process. What the person set wins, but the demo has only its own data."""
+    """The environment of every process. The user's settings win, but the demo uses its own source."""
     keys = read_keys(layout.path(KEYS))
     env = {
         "LAKEHOUSE_HOME": str(layout.path("home")),
@@ -53,13 +53,16 @@ def _storage(given: Env, layout: Layout) -> dict[str, str]:
         "AWS_ENDPOINT_URL": layout.minio,
         "AWS_ACCESS_KEY_ID": MINIO_USER,
         "AWS_SECRET_ACCESS_KEY": given["LAKEHOUSE_MINIO_PASSWORD"],
+        "AWS_EC2_METADATA_DISABLED": "true",
     }
 
 
 def without_stray_keys(given: Env) -> dict[str, str]:
-    """AWS settings count only beside LAKEHOUSE_STORAGE_URL: a shell often holds some for other work."""
-    own_storage = "LAKEHOUSE_STORAGE_URL" in given
-    return {name: value for name, value in given.items() if own_storage or not name.startswith("AWS_")}
+    """Drop the AWS settings unless LAKEHOUSE_STORAGE_URL is set: a shell often has some for other work."""
+    if "LAKEHOUSE_STORAGE_URL" in given:
+        return dict(given)
+    # The bundled MinIO has no TLS, but the backup's storage may need the CA.
+    return {name: v for name, v in given.items() if name == "AWS_CA_BUNDLE" or not name.startswith("AWS_")}
 
 
 def _catalog(given: Env, layout: Layout, keys: Keys) -> dict[str, str]:
@@ -112,7 +115,7 @@ def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, s
         "workers": {
             # A finished task may keep its worker for one more interval.
             "min_heartbeat_interval": 2,
-            # A busy host is slow to answer, which must not cost a task its life.
+            # A busy host is slow to answer, and a task must not be killed for that.
             "execution_api_timeout": 60,
             "max_failed_heartbeats": 30,
         },

@@ -19,6 +19,8 @@ PASSWORDS = (
     "LAKEHOUSE_METABASE_DB_PASSWORD",
     "LAKEHOUSE_METABASE_ADMIN_PASSWORD",
 )
+# Where docker-compose.yml mounts LAKEHOUSE_BACKUP_DIR.
+_BACKUP_MOUNT = "/backup"
 _TICKET = "demo-ticket"
 # MinIO's minimum.
 _SHORTEST = 8
@@ -39,6 +41,12 @@ def check(given: Env, layout: Layout) -> None:
         raise UsageError(
             "Under Compose, LAKEHOUSE_STORAGE_URL cannot be a directory, which Metabase could not read. "
             "Write s3://bucket[/prefix], or unset it to use the bundled MinIO."
+        )
+    backup = given.get("LAKEHOUSE_BACKUP_URL", _BACKUP_MOUNT)
+    if backup != _BACKUP_MOUNT and not backup.lower().startswith("s3:"):
+        raise UsageError(
+            "Under Compose, a directory in LAKEHOUSE_BACKUP_URL would be inside a container, and be lost "
+            "with it. Unset it, and name the folder in LAKEHOUSE_BACKUP_DIR."
         )
     if not is_demo(given):
         _check_source(settings)

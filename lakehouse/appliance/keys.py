@@ -26,7 +26,7 @@ class Keys:
 
 
 def create_keys(path: Path) -> None:
-    """Losing them loses no data: the next start gives the roles their new passwords."""
+    """Create the file if it is missing. Losing it is harmless: each start sets the roles' passwords."""
     if path.exists():
         return
     path.parent.mkdir(parents=True, exist_ok=True)

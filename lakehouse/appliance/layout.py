@@ -33,5 +33,5 @@ class Layout:
 
 
 def database_url(address: str, database: str, user: str, password: str) -> str:
-    """Built here because Compose cannot escape a password."""
+    """A PostgreSQL URL. It is built here because Compose cannot escape a password."""
     return f"postgresql://{user}:{quote(password, safe='')}@{address}/{database}"

@@ -85,7 +85,7 @@ def _create_bucket(settings: Settings) -> None:
 
 
 def _keep_demo_apart(store: Store, demo: bool) -> None:
-    """The demo has volumes of its own. This holds even if someone has copied or renamed them."""
+    """Refuse to mix the demo's rows with real ones, even if its volumes have been copied or renamed."""
     marked = read_record(store, _DEMO_MARK) is not None
     if marked and not demo:
         raise UsageError(

@@ -10,7 +10,7 @@ from lakehouse.doctor import grants, server
 from lakehouse.doctor.diagnosis import Diagnosis, Status
 from publish import writeback
 
-# idle_session_timeout came with it.
+# The lake's lock sets idle_session_timeout, which PostgreSQL 14 added.
 OLDEST_POSTGRES = 14
 
 _CATALOG_PRIVILEGES = "USAGE, CREATE"
@@ -129,7 +129,7 @@ def _to_get_in(dsn: Dsn, refusal: str, needs: Callable[[str, str], Sequence[str]
     database = dsn.params.get("dbname", role)
     if "permission denied for database" in refusal:
         return tuple(needs(role, database))
-    # PostgreSQL does not let on whether it is the role or the password that it does not know.
+    # PostgreSQL gives the same error for an unknown role and for a wrong password.
     if "rejected the password" in refusal or f'role "{role}" does not exist' in refusal:
         return (
             f"-- Only if the role does not exist yet. Then give it its password with psql's \\password.\n"

@@ -37,7 +37,7 @@ def to_write(role: str) -> str:
 
 
 def name(text: str) -> str:
-    """Quoted unless it is plainly no keyword: the reserved ones with an underscore all start alike."""
+    """An identifier for SQL that people read. It is quoted only if it could be a keyword or needs quotes."""
     plain = re.fullmatch(r"(?!current_|session_|system_)[a-z]+_[a-z0-9_]+|public|dbtower", text)
     return text if plain else identifier(text)
 

@@ -1,4 +1,4 @@
-"""Brings an installation out from under a private folder, such as /root, without opening that folder up."""
+"""Copies an installation out of a private folder, such as /root, so that another user can run it."""
 
 import os
 import re

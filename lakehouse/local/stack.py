@@ -30,7 +30,7 @@ DAGS = Path(__file__).resolve().parents[2] / "dags"
 # The stack's settings, in its folder, for other programs that work on it.
 SETTINGS_FILE = "settings.json"
 _USUAL_PORT = 8080
-# All that is taken from the caller: their own settings lead to real servers.
+# The only variables taken from the caller, whose other settings may name real servers.
 _INHERITED = ("PATH", "HOME", "TMPDIR")
 
 
@@ -106,7 +106,7 @@ def _appliance(command: str, given: Mapping[str, str], folder: Path) -> None:
 
 
 def _write_launcher(stack: Stack, program: str) -> Path:
-    """The program on the stack's data, as `docker compose exec scheduler` gives it."""
+    """Write a script that runs the program on the stack, as `docker compose exec scheduler` would."""
     path = stack.folder / "bin" / program
     path.parent.mkdir(exist_ok=True)
     settings = shlex.join(f"{name}={value}" for name, value in stack.given.items())

@@ -58,7 +58,7 @@ class Question:
 
 
 def questions(card: Card) -> list[Question]:
-    """A chart of one subject comes under a line that names the subject, or says why there is none."""
+    """A card's questions. A chart of one subject gets a caption that names it, or says why there is none."""
     if not card.is_chart:
         return [Question(card.key, card, card_sql(card, _table_sql(card, card.sql)))]
     names = ", ".join(identifier(column.name) for column in card.columns)
@@ -89,7 +89,7 @@ def card_fields(question: Question, database: int) -> Json:
     }
     return {
         "name": card.title,
-        # A chart has no place for a sentence.
+        # An empty chart cannot show why it is empty, so its description says so.
         "description": f"{card.about} If it is empty: {card.empty}" if card.is_chart else card.about,
         "display": card.display.value if card.is_chart else "table",
         "dataset_query": {
@@ -120,7 +120,7 @@ def target(name: str) -> list[object]:
 
 
 def column_key(name: str) -> str:
-    """Metabase looks a column's settings up by this very text, which has no spaces."""
+    """The key of a column's settings. Metabase compares it as text, so it must have no spaces."""
     return json.dumps(["name", name], separators=(",", ":"))
 
 
@@ -186,7 +186,7 @@ def _chart_settings(card: Card) -> Json:
         "graph.x_axis.scale": "timeseries",
         "graph.x_axis.labels_enabled": False,
         "graph.y_axis.labels_enabled": False,
-        # A limit on an axis of its own would cross the size in the wrong place.
+        # On a second y-axis, the limit's line would cross the size's line at the wrong date.
         "graph.y_axis.auto_split": False,
         "graph.y_axis.scale": "log" if card.log_scale else "linear",
         "graph.y_axis.unpin_from_zero": series[0].kind is Kind.UPTIME,

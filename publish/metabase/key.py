@@ -21,7 +21,7 @@ _UNKNOWN_KEY = ("InvalidAccessKeyId", "SignatureDoesNotMatch")
 
 
 def policy(storage: S3Location) -> dict[str, object]:
-    """DuckLake has its files' names from the catalog, so the key need not even list them."""
+    """The key's policy. It may not list objects, since DuckLake reads the file names from its catalog."""
     resource = f"arn:aws:s3:::{storage.bucket}/{storage.key('lake/*')}"
     statement = {"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": [resource]}
     return {"Version": "2012-10-17", "Statement": [statement]}

@@ -1,4 +1,4 @@
-"""A dashboard's filters and grid, around whatever the user has added to it."""
+"""Builds a dashboard's filters and grid, and keeps the cards and filters that the user has added."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +20,10 @@ _DASHCARD_FIELDS = (
 def dashboard_fields(
     shown: Sequence[Question], ids: Mapping[str, int], ours: set[int], instance_list: int, current: Json
 ) -> Json:
-    """`ids` has each question's id, `ours` that of every card we keep or kept. `current` is from GET."""
+    """The body of the dashboard's PUT.
+
+    `ids` has each question's card id, `ours` also those of earlier releases, and `current` is what GET gave.
+    """
     filters = [name for name in FILTERS if any(name in question.filters for question in shown)]
     tabs = [{"id": tab["id"], "name": tab["name"]} for tab in current.get("tabs", [])]
     first_tab = tabs[0]["id"] if tabs else None
@@ -36,7 +39,7 @@ def dashboard_fields(
                 {name: dashcard[name] for name in _DASHCARD_FIELDS if name in dashcard} | {"series": series}
             )
     dashcards = [
-        # A negative id creates.
+        # Metabase creates a dashcard whose id is negative.
         {"id": placed.get(ids[question.key], -number), "dashboard_tab_id": first_tab}
         | _wiring(question, ids[question.key], filters)
         | cell

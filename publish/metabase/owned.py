@@ -1,4 +1,4 @@
-"""Telling our collections, cards and dashboards from the user's, whose names may be the same.
+"""Tells our collections, cards and dashboards from the user's, which may have the same names.
 
 Ours end their description with a stamp that holds their own id. A copy has the stamp but another id, so it
 is the user's, as is anything from which the user has removed the stamp.
@@ -9,10 +9,10 @@ import re
 from publish.metabase.api import Api, Json
 
 _STAMP = re.compile(r"Kept by lakehouse provision as (\w+), no\. (\d+)\.\s*$")
-# Created, but not yet stamped with its id. The next run takes it up if this one is cut short.
+# The id in the stamp of a new item, until its real id is known. After a crash, the next run adopts it.
 _NEW = 0
 _TRASH = {"collection": "archived=true", "card": "f=archived", "dashboard": "f=archived"}
-# What POST takes of the fields that PUT does.
+# The fields that POST accepts. The others are set by the PUT that follows.
 _AT_CREATION = {
     "collection": ("name", "parent_id"),
     "card": ("name", "collection_id", "dataset_query", "display", "visualization_settings", "parameters"),
@@ -21,7 +21,7 @@ _AT_CREATION = {
 
 
 def find_ours(api: Api, model: str) -> dict[str, Json]:
-    """By key, wherever they have been moved to, the trash included."""
+    """Our items of one kind, by key. It finds them in any collection, and in the trash."""
     found = {}
     for item in [*api.call("GET", f"{model}?{_TRASH[model]}"), *api.call("GET", model)]:
         stamp = _STAMP.search(item.get("description") or "")
@@ -44,6 +44,6 @@ def save(api: Api, model: str, ours: dict[str, Json], key: str, fields: Json, pl
         item = api.call("POST", model, first | stamped(_NEW))
     elif item["archived"]:
         api.call("PUT", f"{model}/{item['id']}", {"archived": False} | place)
-    # Always: Metabase gives a query back in another form than it was sent in, so they cannot be compared.
+    # Always update: Metabase returns a query in another format, so a change cannot be detected.
     api.call("PUT", f"{model}/{item['id']}", fields | stamped(item["id"]))
     return int(item["id"])

@@ -5,12 +5,14 @@ import os
 import stat
 import subprocess
 import sys
+import time
+from unittest import mock
 
 import psycopg2
 import pytest
 
 from elt.errors import UsageError
-from lakehouse.appliance import environment, setup
+from lakehouse.appliance import dashboards, environment, setup, storage
 from lakehouse.appliance.__main__ import dispatch
 from lakehouse.appliance.dashboards import provision_options
 from lakehouse.appliance.environment import DEMO_PASSWORD
@@ -19,8 +21,11 @@ from lakehouse.appliance.layout import Layout, database_url
 from lakehouse.config.settings import load_settings
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
+from lakehouse.local.process import free_port
 from tests.support import compose, services
 from tests.support.compose import ODD_PASSWORD
+from tests.support.metabase import FakeMetabase
+from tests.support.webhook import Webhook
 
 SOURCE = {"LAKEHOUSE_SOURCE_URL": "postgresql://reader:secret@dbtower.invalid/dbtower"}
 LIVE = SOURCE | dict.fromkeys(PASSWORDS, ODD_PASSWORD)
@@ -64,7 +69,7 @@ def test_without_the_profile_each_demo_password_is_refused(tmp_path, name, value
 
 @pytest.mark.parametrize(
     "name",
-    ["LAKEHOUSE_SOURCE_URL", "LAKEHOUSE_WRITEBACK_URL", "LAKEHOUSE_CATALOG_URL", "LAKEHOUSE_STORAGE_URL"],
+    [f"LAKEHOUSE_{name}_URL" for name in ("SOURCE", "WRITEBACK", "CATALOG", "STORAGE", "BACKUP")],
 )
 def test_the_demo_refuses_a_setting_that_leads_to_something_real(tmp_path, name):
     with pytest.raises(UsageError, match=name):
@@ -77,6 +82,8 @@ def test_the_demo_refuses_a_setting_that_leads_to_something_real(tmp_path, name)
         ({"LAKEHOUSE_SOURCE_URL": f"postgresql://postgres:{DEMO_PASSWORD}@demo-source/dbtower"}, "made-up"),
         ({"LAKEHOUSE_SOURCE_URL": "postgresql://reader:secret@localhost/dbtower"}, "host.docker.internal"),
         ({"LAKEHOUSE_MINIO_PASSWORD": "short"}, "fewer than 8"),
+        ({"LAKEHOUSE_METABASE_ADMIN_PASSWORD": "long but no number"}, "has no digit"),
+        ({"LAKEHOUSE_BACKUP_URL": "/var/lib/lakehouse/copy"}, "LAKEHOUSE_BACKUP_DIR"),
         ({"LAKEHOUSE_STORAGE_URL": "/srv/archive"}, "cannot be a directory"),
         ({"LAKEHOUSE_START_DELAY_MINUTES": "soon"}, "LAKEHOUSE_START_DELAY_MINUTES=soon"),
     ],
@@ -121,6 +128,56 @@ def test_aws_keys_from_the_shell_do_not_displace_the_bundled_minio(tmp_path):
 )
 def test_metabases_logins_are_made_only_where_there_is_the_right_to(names, options):
     assert provision_options({f"LAKEHOUSE_{name}": "set" for name in names}) == options
+
+
+def nothing_running():
+    return {
+        "APPLIANCE_POSTGRES": f"127.0.0.1:{free_port()}",
+        "APPLIANCE_MINIO": f"http://127.0.0.1:{free_port()}",
+    }
+
+
+def test_metabase_has_its_administrator_before_anything_is_published(tmp_path, monkeypatch):
+    start(tmp_path, LIVE)
+    given = given_to("provision", tmp_path, LIVE) | nothing_running()
+    # Ends the wait for the first publish.
+    monkeypatch.setattr(dashboards, "time", mock.Mock(**{"sleep.side_effect": TimeoutError}))
+    with FakeMetabase(starting_for=2) as metabase, pytest.raises(TimeoutError):
+        dispatch(["provision"], given | {"APPLIANCE_METABASE": metabase.url})
+    assert metabase.admin == ("admin@example.com", ODD_PASSWORD)
+
+
+@pytest.mark.slow
+def test_the_deadman_raises_the_alarm_when_no_server_starts_and_init_never_runs(tmp_path):
+    impatient = (
+        "from lakehouse.appliance import __main__, storage; storage.PATIENCE_SECONDS = 0; __main__.main()"
+    )
+    start(tmp_path, LIVE)
+    with Webhook() as hook:
+        given = given_to("deadman", tmp_path, LIVE | {"LAKEHOUSE_WEBHOOK_URL": hook.url}) | nothing_running()
+        command = [sys.executable, "-c", impatient, "deadman"]
+        with subprocess.Popen(command, env={**os.environ, **given}, cwd=tmp_path) as deadman:
+            deadline = time.monotonic() + 120
+            while not hook.messages and deadman.poll() is None and time.monotonic() < deadline:
+                time.sleep(0.05)
+            still_watching = deadman.poll() is None
+            deadman.kill()
+    assert still_watching and "cannot be read" in str(hook.messages)
+
+
+def test_the_deadman_waits_for_a_bucket_that_init_is_about_to_create(minio, tmp_path, monkeypatch):
+    bucket = f"later-{free_port()}"
+    settings = load_settings(
+        minio.env | {"LAKEHOUSE_HOME": str(tmp_path), "LAKEHOUSE_STORAGE_URL": f"s3://{bucket}"}
+    )
+    clock = mock.Mock(
+        monotonic=time.monotonic, **{"sleep.side_effect": lambda _: minio.create_bucket(bucket)}
+    )
+    monkeypatch.setattr(storage, "time", clock)
+
+    storage.wait_for_storage(settings)
+
+    assert clock.sleep.call_count == 1
 
 
 def appliance(given, folder, *args):

@@ -181,6 +181,52 @@ def test_odd_passwords_reach_each_server_as_the_cli_reads_them(live, env_file):
         assert compose.environment(live, service)[variable] == written[setting] == f"{ODD_PASSWORD} {setting}"
 
 
+def test_certificate_authorities_and_the_aws_profile_reach_those_who_need_them(live, tmp_path):
+    files = {
+        name: str(tmp_path / name) for name in ("AWS_CA_BUNDLE", "LAKEHOUSE_DATABASE_CA", "AWS_CONFIG_FILE")
+    }
+    settings = files | {"LAKEHOUSE_SOURCE_URL": SOURCE, "AWS_PROFILE": "dba"}
+    model = compose.config(compose.write_env(tmp_path / ".env", settings))
+
+    def mounted(service):
+        mounts = model["services"][service]["volumes"]
+        return {mount["source"]: mount["target"] for mount in mounts if mount.get("read_only")}
+
+    [database_ca] = re.findall(r"sslrootcert=(\S+)", EXAMPLE)
+    for service in ("check", "scheduler", "deadman", "provision"):
+        env = compose.environment(model, service)
+        authorities = {
+            files["AWS_CA_BUNDLE"]: env["AWS_CA_BUNDLE"],
+            files["LAKEHOUSE_DATABASE_CA"]: database_ca,
+        }
+        assert mounted(service).items() >= authorities.items()
+        assert (mounted(service)[files["AWS_CONFIG_FILE"]], env["AWS_PROFILE"]) == (
+            env["AWS_CONFIG_FILE"],
+            "dba",
+        )
+    # At the pipeline's paths, and nothing that holds the pipeline's keys.
+    assert mounted("metabase") == authorities
+    assert not {"AWS_CA_BUNDLE", "AWS_CONFIG_FILE", "AWS_PROFILE"} & set(
+        compose.environment(live, "scheduler")
+    )
+
+
+@pytest.mark.parametrize(
+    ("folder", "setting", "read_only"),
+    [("LAKEHOUSE_MODELS", "LAKEHOUSE_MODELS", True), ("LAKEHOUSE_BACKUP_DIR", "LAKEHOUSE_BACKUP_URL", False)],
+)
+def test_a_folder_of_the_host_is_mounted_where_its_setting_points(live, tmp_path, folder, setting, read_only):
+    model = compose.config(compose.write_env(tmp_path / ".env", {folder: str(tmp_path)}))
+    [mount] = [each for each in model["services"]["scheduler"]["volumes"] if each["source"] == str(tmp_path)]
+    assert mount["target"] == compose.environment(model, "scheduler")[setting]
+    assert mount.get("read_only", False) == read_only
+    assert setting not in compose.environment(live, "scheduler")
+
+
+def test_provisioning_does_not_wait_for_metabases_next_health_check(live):
+    assert live["services"]["provision"]["depends_on"]["metabase"]["condition"] == "service_started"
+
+
 def test_only_set_up_holds_the_superuser_and_the_logins(live):
     for name in ("airflow", "scheduler", "dag-processor", "deadman"):
         assert set(compose.environment(live, name)) & set(PASSWORDS) == {"LAKEHOUSE_MINIO_PASSWORD"}
@@ -193,6 +239,8 @@ def test_the_example_holds_every_setting_and_no_other():
 
 def test_compose_passes_on_every_setting_that_applies(live):
     outside = set(re.findall(r"^#(\w+)=", EXAMPLE.partition("Outside Compose only")[2], re.MULTILINE))
+    # Compose itself turns this one into a mount.
+    outside.add("LAKEHOUSE_BACKUP_DIR")
     assert settings_in_code() - outside == set(live["services"]["provision"]["environment"])
     for_set_up = {n for n in settings_in_code() if n in PASSWORDS or n.startswith(metabase_settings.PREFIX)}
     for name in ("scheduler", "dag-processor", "deadman"):
