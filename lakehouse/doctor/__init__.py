@@ -1,4 +1,4 @@
-"""Checks that the set-up works. It changes nothing but one probe object in the storage."""
+"""Checks that the set-up works. It writes only a probe in the storage, and the backup's own record."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from lakehouse.config.targets import read_targets
 from lakehouse.config.values import http_url
 from lakehouse.doctor import databases, grants, server, source, storage
 from lakehouse.doctor.diagnosis import Diagnosis, Status, guarded
+from lakehouse.upkeep import backup
 
 _EXTENSIONS = ("ducklake", "httpfs", "postgres-scanner", "sqlite-scanner")
 _LOW_DISK_BYTES = 2 << 30
@@ -46,6 +47,7 @@ def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]
     yield from guarded("storage", storage.check_storage(settings))
     if not pooled:
         yield from guarded("lake", storage.check_lake(settings))
+    yield from guarded("backup", _backup(settings))
     yield from guarded("metabase", _metabase(settings))
     yield _webhook(settings, test_alert)
 
@@ -91,6 +93,15 @@ def _targets(settings: Settings) -> Iterator[Diagnosis]:
     else:
         read_targets(settings.targets)
         yield Diagnosis(Status.OK, "targets", f"{settings.targets} is valid")
+
+
+def _backup(settings: Settings) -> Iterator[Diagnosis]:
+    if backup.is_configured(settings):
+        yield Diagnosis(Status.OK, "backup", backup.check(settings))
+    else:
+        yield Diagnosis(
+            Status.OFF, "backup", "LAKEHOUSE_BACKUP_URL is not set: the archive has no second copy"
+        )
 
 
 def _metabase(settings: Settings) -> Iterator[Diagnosis]:

@@ -11,6 +11,8 @@ def relocate(prefix: Path, copy: Path, programs: Iterable[str]) -> None:
     """Copy the prefix, and make the named programs look for their files in the copy."""
     for part in ("bin", "lib", "share"):
         shutil.copytree(prefix / part, copy / part, symlinks=True, copy_function=_link_or_copy)
+    # The parts have the original's modes, but their parent has the umask's.
+    copy.chmod(0o755)
     for name in programs:
         program = copy / "bin" / name
         content = replace_prefix(program.read_bytes(), os.fsencode(prefix), os.fsencode(copy))

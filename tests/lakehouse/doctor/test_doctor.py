@@ -179,6 +179,13 @@ def test_one_failure_does_not_hide_the_others(doctor, postgres, tmp_path):
     assert outcome.status == 1 and "targets, source, write-back, metabase" in outcome.err
 
 
+def test_the_backup_is_checked_if_one_is_set(doctor, tmp_path):
+    assert any("LAKEHOUSE_BACKUP_URL" in line for line in lines(doctor(), "off"))
+    assert "last complete backup: none yet" in doctor(LAKEHOUSE_BACKUP_URL=str(tmp_path / "backup")).out
+    inside = doctor(LAKEHOUSE_BACKUP_URL=str(tmp_path / "storage" / "backup"))
+    assert inside.status == 1 and "inside the other" in lines(inside, "FAIL")[0]
+
+
 def test_the_webhook_is_tried_only_when_asked(doctor):
     with Webhook(Reply(404)) as hook:
         statuses = [
