@@ -17,16 +17,7 @@ from tests.support.small_lake import Outcome
 _PATIENCE_SECONDS = 180
 _context = multiprocessing.get_context("forkserver")
 # Forked from a process that has these loaded, a child starts in milliseconds.
-_context.set_forkserver_preload(
-    [
-        "dbt.cli.main",
-        "dbt.adapters.duckdb",
-        "elt.storage.s3",
-        "lakehouse.cli",
-        "lakehouse.pipeline.stages.building",
-        "tests.support.shortcuts",
-    ]
-)
+_context.set_forkserver_preload(["lakehouse.cli", "tests.support.child", "tests.support.warm_up"])
 
 # There is a boundary before and after each call of these.
 _WRITES = {
