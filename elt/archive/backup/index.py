@@ -7,7 +7,6 @@ from datetime import date
 from elt.archive.backup.objects import Transfer
 from elt.archive.backup.side import Side
 from elt.archive.index import DaySummary, TableIndex, index_key, read_index, update_index
-from elt.archive.manifest import Manifest
 from elt.specs import DATED, TableSpec
 from elt.storage import records
 from elt.storage.records import DamagedRecordError
@@ -23,9 +22,9 @@ def sound_index(side: Side, spec: TableSpec) -> TableIndex | None:
 
 
 def copy_index(
-    transfer: Transfer, spec: TableSpec, offered: TableIndex, manifests: dict[date, Manifest]
+    transfer: Transfer, spec: TableSpec, offered: TableIndex, sums: dict[date, DaySummary]
 ) -> None:
-    """Add the source's notes to the target's index. `manifests` are the target's, of the days just copied.
+    """Add the source's notes to the target's index. `sums` are of its manifests of the days just copied.
 
     A day that is not summed up as its manifest says is marked unfinished, so the archive sums it up again.
     """
@@ -45,20 +44,24 @@ def copy_index(
             own = index.days.get(day)
             if own is None:
                 # Outside the days just copied, only the manifest can say what the day holds.
-                unchecked = transfer.restoring and day not in manifests and summary.content_hash
+                unchecked = transfer.restoring and day not in sums and summary.content_hash
                 index.days[day] = replace(summary, writing=True) if unchecked else summary
             else:
                 index.days[day] = _with_notes(*((own, summary) if transfer.restoring else (summary, own)))
         for day in has_files - index.days.keys():
             index.days[day] = DaySummary(writing=True)
-        for day, manifest in manifests.items():
+        for day, found in sums.items():
             summary = index.day(day)
-            if summary.of(manifest) != summary:
+            if summary.writing or _sums(summary) != _sums(found):
                 index.days[day] = replace(summary, writing=True, settled=False)
 
     if update_index(target.store, spec, change).days and before is None:
         transfer.outcome.written.add(key)
     target.refresh(key)
+
+
+def _sums(summary: DaySummary) -> tuple[object, ...]:
+    return summary.content_hash, summary.rows, summary.stranded, summary.source_digest
 
 
 def _with_notes(in_storage: DaySummary, in_backup: DaySummary) -> DaySummary:

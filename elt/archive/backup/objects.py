@@ -8,6 +8,7 @@ from elt.archive import parquet
 from elt.archive.backup import rows
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.side import ChangedError, Side, TableDay, Version, describe
+from elt.archive.index import DaySummary
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Entry
 from elt.archive.objects import new_file
@@ -40,8 +41,8 @@ class Transfer:
         return self.storage if self.restoring else self.backup
 
 
-def copy_day(transfer: Transfer, table_day: TableDay) -> dict[str, Entry]:
-    """Returns the target's manifest."""
+def copy_day(transfer: Transfer, table_day: TableDay) -> DaySummary:
+    """Returns the sums of the target's manifest."""
     source, target = transfer.source, transfer.target
     stored, offered = target.manifest(table_day), source.manifest(table_day)
     if offered is None:
@@ -66,7 +67,7 @@ def copy_day(transfer: Transfer, table_day: TableDay) -> dict[str, Entry]:
     manifest = stored | changes
     if not table_day.spec.dated:
         _keep_second_copy(transfer, table_day, manifest)
-    return manifest
+    return DaySummary().of(manifest)
 
 
 def copy_object(

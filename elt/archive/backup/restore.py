@@ -11,9 +11,8 @@ from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.save import Progress, open_sides, read_state
-from elt.archive.backup.side import TableDay
-from elt.archive.index import TableIndex, update_index
-from elt.archive.manifest import Manifest
+from elt.archive.backup.side import TableDay, table_day_of
+from elt.archive.index import DaySummary, TableIndex, update_index
 from elt.archive.objects import Archive
 from elt.errors import UsageError
 from elt.specs import DATED, TableSpec
@@ -54,15 +53,15 @@ def restore(
         for done, key in enumerate(others, start=1):
             copy_other(transfer, key)
             progress(done, total)
-        manifests: dict[TableSpec, dict[date, Manifest]] = {spec: {} for spec in DATED}
+        sums: dict[TableSpec, dict[date, DaySummary]] = {spec: {} for spec in DATED}
         for done, table_day in enumerate(chosen, start=len(others) + 1):
             with archive.lock(table_day.spec):
-                manifest = copy_day(transfer, table_day)
+                summary = copy_day(transfer, table_day)
             if table_day.day:
-                manifests[table_day.spec][table_day.day] = manifest
+                sums[table_day.spec][table_day.day] = summary
             progress(done, total)
         for spec in DATED:
-            _restore_index(archive, transfer, spec, manifests[spec], wanted)
+            _restore_index(archive, transfer, spec, sums[spec], wanted)
     return outcome
 
 
@@ -75,15 +74,16 @@ def _restore_index(
     archive: Archive,
     transfer: Transfer,
     spec: TableSpec,
-    manifests: dict[date, Manifest],
+    sums: dict[date, DaySummary],
     wanted: set[date] | None,
 ) -> None:
     offered = sound_index(transfer.backup, spec) or TableIndex()
     if wanted is not None:
         held = {day for day in offered.days if day in wanted or TableDay(spec, day) in transfer.storage.days}
         offered.days = {day: offered.days[day] for day in held}
-    whole = [day for day, manifest in manifests.items() if not manifest.keys() & transfer.outcome.lost.keys()]
-    copy_index(transfer, spec, offered, manifests)
+    still_damaged = set(map(table_day_of, transfer.outcome.lost))
+    whole = [day for day in sums if TableDay(spec, day) not in still_damaged]
+    copy_index(transfer, spec, offered, sums)
 
     def clear_damage(index: TableIndex) -> None:
         index.days |= {day: replace(index.day(day), damaged=False) for day in whole if index.day(day).damaged}

@@ -14,8 +14,8 @@ from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.side import BACKUP_QUARANTINE, STORAGE_QUARANTINE, Side, TableDay
-from elt.archive.index import TableIndex, index_key
-from elt.archive.manifest import Manifest, short_hash
+from elt.archive.index import DaySummary, TableIndex, index_key
+from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
 from elt.errors import RefusedError, UsageError
 from elt.specs import DATED, TableSpec
@@ -126,13 +126,13 @@ class _Backup:
         transfer, outcome = self._transfer, self._transfer.outcome
         # Read before the objects, so that the backup's index never calls a day settled that it has in part.
         indexes = {spec: sound_index(transfer.storage, spec) for spec in self.indexes}
-        manifests: dict[TableSpec, dict[date, Manifest]] = {spec: {} for spec in DATED}
+        sums: dict[TableSpec, dict[date, DaySummary]] = {spec: {} for spec in DATED}
         total = len(self.days) + len(self.others)
         for done, table_day in enumerate(self.days, start=1):
             problems = outcome.problems
-            manifest = copy_day(transfer, table_day)
+            summary = copy_day(transfer, table_day)
             if table_day.day:
-                manifests[table_day.spec][table_day.day] = manifest
+                sums[table_day.spec][table_day.day] = summary
             if outcome.problems == problems:
                 self.in_order[table_day.manifest_key] = self._hash(self._keys(table_day))
             progress(done, total)
@@ -144,7 +144,7 @@ class _Backup:
             progress(done, total)
         for spec, index in indexes.items():
             key = index_key(spec)
-            copy_index(transfer, spec, index or TableIndex(), manifests[spec])
+            copy_index(transfer, spec, index or TableIndex(), sums[spec])
             if index is None and key in self._listed:
                 outcome.restorable[key] = "is damaged in the storage"
                 self.in_order.pop(key, None)

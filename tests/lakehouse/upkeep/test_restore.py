@@ -3,6 +3,7 @@
 import hashlib
 import io
 import signal
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -85,6 +86,18 @@ def test_damage_in_the_backup_is_not_restored_and_the_rest_is(site, source, back
     # The loss is on record, so a run takes the rows from the source again.
     site.command("offload")
     assert site.archived_ids() == source.ids()
+    assert_sound(site)
+
+
+def test_a_plain_copy_of_a_released_storage_is_a_backup(site, backup):
+    released = Path(__file__).parents[2] / "formats" / "version-1" / "storage"
+    site.command("restore", released)
+    site.command("backup")
+    objects = {str(path.relative_to(released)): path.read_bytes() for path in released.rglob("*.parquet")}
+    assert files(site, "raw") == files(backup, "raw") == objects
+    assert files(site, "control/acceptances", "control/gate") == {
+        str(path.relative_to(released)): path.read_bytes() for path in released.glob("control/[ag]*/*")
+    }
     assert_sound(site)
 
 
