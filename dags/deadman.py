@@ -13,11 +13,14 @@ from lakehouse.pipeline.isolation import run_step
 # The next tick is its retry. Its weight puts it ahead of a backfill's tasks.
 @task(execution_timeout=timedelta(minutes=10), retries=0, priority_weight=1000)
 def check() -> None:
+    """Reads the heartbeat, and fails if the last daily success is too old."""
     run_step("deadman")
 
 
 with DAG(
     "deadman",
+    description="Raises the alarm when the daily run has stopped succeeding.",
+    tags=["dbtower-lakehouse", "alerting"],
     doc_md=__doc__,
     schedule=CronTriggerTimetable("15 * * * *", timezone="UTC"),
     catchup=False,

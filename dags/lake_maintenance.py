@@ -7,18 +7,25 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, CronTriggerTimetable, task
 
-from dags.wiring import RETRIES, alert, leaving_cause
 from lakehouse.pipeline.isolation import run_step
+
+try:
+    from .wiring import RETRIES, alert, leaving_cause
+except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
+    from dags.wiring import RETRIES, alert, leaving_cause
 
 
 @task(execution_timeout=timedelta(hours=4))
 def maintain() -> None:
+    """Runs `lakehouse maintain`, and checks that every table still has the same rows."""
     with leaving_cause():
         run_step("maintenance")
 
 
 with DAG(
     "lake_maintenance",
+    description="Weekly compaction and clean-up of the lake.",
+    tags=["dbtower-lakehouse", "maintenance"],
     doc_md=__doc__,
     # Half a day from the daily run, with which it shares a lock.
     schedule=CronTriggerTimetable("0 12 * * 0", timezone="UTC"),

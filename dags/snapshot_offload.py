@@ -4,6 +4,8 @@ A scheduled run, or a manual one with no `day`, also catches up on missed, chang
 RUNBOOK.md explains backfills and each failure.
 """
 
+import logging
+from dataclasses import asdict
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -19,25 +21,29 @@ from airflow.sdk import (
 )
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from dags.wiring import RETRIES, alert, leaving_cause, upstream
 from elt import clock, days
-from elt.errors import RefusedError
+from elt.errors import RefusedError, UsageError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
-from lakehouse.config.settings import load_settings
-from lakehouse.pipeline import schedule
+from lakehouse.config.settings import load_settings_leniently
+from lakehouse.pipeline import policy, schedule
 from lakehouse.pipeline.isolation import run_step
+from lakehouse.pipeline.policy import STEPS
 from lakehouse.pipeline.runs import Run, StageReport
+
+try:
+    from .wiring import RETRIES, alert, leaving_cause, upstream
+except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
+    from dags.wiring import RETRIES, alert, leaving_cause, upstream
+
+log = logging.getLogger(__name__)
 
 HOUR = timedelta(hours=1)
 PLAN = "plan"
+_BAD_REQUEST = "bad_request"
 
 
-def _stage(name: str, **options: Any) -> StageReport:
-    ti = get_current_context()["ti"]
-    with leaving_cause():
-        report = run_step("stage", stage=name, run=ti.xcom_pull(PLAN), **options)
-    ti.xcom_push("report", report)
-    return StageReport.from_json(report)
+def _utc(moment: datetime | None) -> datetime | None:
+    return datetime.fromtimestamp(moment.timestamp(), UTC).replace(tzinfo=None) if moment else None
 
 
 def _day(moment: datetime | None) -> date | None:
@@ -46,64 +52,66 @@ def _day(moment: datetime | None) -> date | None:
 
 @task.sensor(mode="reschedule", poke_interval=60, timeout=25 * 3600, execution_timeout=HOUR / 6)
 def plan() -> PokeReturnValue:
-    """Fixes the run's days, once its day's last rows have had time to commit."""
+    """Decides which days the run handles. A scheduled run waits here for the day's last rows to commit."""
     context = get_current_context()
-    run = context["dag_run"]
-    interval = _day(run.logical_date), _day(run.data_interval_start)
-    trigger = schedule.Trigger(run.run_id, run.run_type.value, *interval, run.conf or {})
+    dag_run = context["dag_run"]
+    interval = _day(dag_run.logical_date), _day(dag_run.data_interval_start)
+    trigger = schedule.Trigger(
+        dag_run.run_id, dag_run.run_type.value, *interval, dag_run.conf or {}, _utc(dag_run.data_interval_end)
+    )
     with leaving_cause():
-        if clock.now() < schedule.earliest_start(trigger, schedule.start_delay(load_settings())):
+        start = schedule.earliest_start(trigger, schedule.start_delay(load_settings_leniently()))
+        if clock.now() < start:
+            log.info("Waiting until %s UTC for the day's last rows to commit.", start)
             return PokeReturnValue(False)
-        return PokeReturnValue(
-            True, Run(run.run_id, "run", clock.now(), *schedule.days_of(trigger)).to_json()
-        )
+        try:
+            run = Run(dag_run.run_id, "run", clock.now(), *schedule.days_of(trigger))
+        except UsageError as error:
+            if trigger.kind == "scheduled":
+                raise
+            context["ti"].xcom_push(_BAD_REQUEST, str(error))
+            raise AirflowFailException(f"The request is refused: {error}") from None
+    log.info("This run handles %s.", run.scope)
+    return PokeReturnValue(True, run.to_json())
 
 
-@task(execution_timeout=3 * HOUR)
-def offload(table: str) -> None:
-    _stage("offload", tables=[table])
-
-
-@task(task_id=schedule.GATE_TASK, execution_timeout=2 * HOUR)
-def quality_gate() -> None:
-    """Fails when it refuses a day. The other days go on."""
-    if refused := _stage("gate").refused:
+def _run(step: str, **options: Any) -> None:
+    """The body of every step's task."""
+    ti = get_current_context()["ti"]
+    if not policy.may_run(step, policy.plan_for("run"), upstream()):
+        raise AirflowSkipException(f"The {STEPS[step].needs} gave no result, so there is nothing to do.")
+    with leaving_cause():
+        report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), **options)
+    if report is None:
+        raise AirflowSkipException(f"LAKEHOUSE_{step.upper()}_URL is not set.")
+    ti.xcom_push("report", report)
+    if step == "gate" and (refused := StageReport.from_json(report).refused):
         raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
 
 
-@task(execution_timeout=6 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
-def transform() -> None:
-    if not any(gate.report for gate in upstream()):
-        raise AirflowSkipException("The gate gave no verdict.")
-    _stage("transform")
+def _task(step: policy.Step) -> Any:
+    needs_success = step.needs is None or not STEPS[step.needs].can_fail_in_part
+    return task(
+        task_id=step.task,
+        doc_md=step.about,
+        execution_timeout=step.time_limit,
+        trigger_rule=TriggerRule.ALL_SUCCESS if needs_success else TriggerRule.ALL_DONE,
+    )(_run)
 
 
-@task(execution_timeout=3 * HOUR)
-def publish() -> None:
-    _stage("publish")
-
-
-@task(execution_timeout=HOUR / 6)
-def heartbeat() -> None:
-    _stage("heartbeat")
-
-
-@task(execution_timeout=HOUR)
-def writeback() -> None:
-    with leaving_cause():
-        rows = run_step("writeback")
-    if rows is None:
-        raise AirflowSkipException("LAKEHOUSE_WRITEBACK_URL is not set.")
+offload, quality_gate, transform, publish, heartbeat, writeback, backup = map(_task, STEPS.values())
 
 
 @task(execution_timeout=2 * HOUR, trigger_rule=TriggerRule.ALL_DONE)
 def finish() -> None:
-    """Records the run and tells of its failure. Airflow takes the run's state from this task."""
+    """Sums the run up, records it, and alerts on its failure. Airflow takes the run's state from it."""
     ti, outcomes = get_current_context()["ti"], upstream()
-    run = ti.xcom_pull(PLAN) or Run(ti.run_id, "run", clock.now(), None, days.yesterday()).to_json()
-    reports = [outcome.report for outcome in outcomes if outcome.report]
-    run_step("finish", run=run, reports=reports, failure=schedule.failure_of(outcomes))
-    # The transform and the publish judge a day again if it changes under them.
+    run = ti.xcom_pull(PLAN)
+    if run is None and (refusal := ti.xcom_pull(PLAN, key=_BAD_REQUEST)):
+        raise AirflowFailException(f"The request was refused, so nothing ran and no alert is sent: {refusal}")
+    run = run or Run(ti.run_id, "run", clock.now(), None, days.yesterday()).to_json()
+    run_step("conclude", run=run, outcomes=[asdict(each) for each in outcomes], alerted=["writeback"])
+    # The transform and the publish can also hold a day, if it changes under them.
     red = [o.task for o in outcomes if o.failed or (o.report and StageReport.from_json(o.report).refused)]
     if red:
         raise AirflowFailException(f"See {', '.join(red)}.")
@@ -111,6 +119,8 @@ def finish() -> None:
 
 with DAG(
     "snapshot_offload",
+    description="Archives DBTower's observations each day, and publishes the marts.",
+    tags=["dbtower-lakehouse", "daily"],
     doc_md=__doc__,
     # On midnight, so that a backfill's dates are the days that it handles. `plan` delays the start.
     schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
@@ -124,14 +134,21 @@ with DAG(
     },
     default_args=RETRIES,
 ) as dag:
-    with TaskGroup("offload"):
+    with TaskGroup("offload", tooltip="One task for each of DBTower's tables."):
         tables = [
             offload.override(
                 task_id=spec.name, priority_weight=1 + (spec.retention_days == SNAPSHOT_RETENTION_DAYS)
-            )(spec.name)
+            )("offload", tables=[spec.name])
             for spec in SPECS
         ]
-    planned, judged, built, published, beaten = plan(), quality_gate(), transform(), publish(), heartbeat()
-    planned >> tables >> judged >> built >> published >> beaten
-    published >> writeback() >> alert.override(task_id="writeback_alert")("writeback")
-    [planned, *tables, judged, built, published, beaten] >> finish()
+    planned, finished = plan(), finish()
+    planned >> [*tables, finished]
+    tasks = {"offload": tables}
+    later = (quality_gate, transform, publish, heartbeat, writeback, backup)
+    for step, make in zip(list(STEPS.values())[1:], later, strict=True):
+        tasks[step.name] = [make(step.name)]
+        tasks[str(step.needs)] >> tasks[step.name][0]
+    # The backup needs only the offload, but should include what the gate and the heartbeat write.
+    tasks["heartbeat"] >> tasks["backup"][0]
+    tasks["writeback"] >> alert.override(task_id="writeback_alert")("writeback")
+    [each for group in tasks.values() for each in group] >> finished

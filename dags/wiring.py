@@ -1,5 +1,6 @@
-"""What the DAGs share: when a task is retried, and how its final failure is told."""
+"""What the DAGs share: when a task is retried, and how its final failure is alerted."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -8,8 +9,10 @@ from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_cu
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
 
 from elt.errors import LakehouseError, TransientError
-from lakehouse.pipeline import schedule
+from lakehouse.pipeline import policy, schedule
 from lakehouse.pipeline.isolation import run_step
+
+log = logging.getLogger(__name__)
 
 
 class RetryByErrorType(RetryPolicy):
@@ -34,7 +37,7 @@ RETRIES = {
 
 @contextmanager
 def leaving_cause() -> Iterator[None]:
-    """A later task sends the alert: Airflow calls no failure callback for a task whose process was killed."""
+    """Saves the cause of a failure for the task that alerts. Airflow calls no callback for a killed task."""
     try:
         yield
     except BaseException as error:
@@ -42,13 +45,14 @@ def leaving_cause() -> Iterator[None]:
         raise
 
 
-def upstream() -> list[schedule.Outcome]:
+def upstream() -> list[policy.Outcome]:
+    """What the tasks directly before this one left, if they ran."""
     context = get_current_context()
     ti, names = context["ti"], context["task"].upstream_task_ids
     states = ti.get_task_states(ti.dag_id, run_ids=[ti.run_id])[ti.run_id]
     # A task that did not run this time may still hold what it left before it was cleared.
     return [
-        schedule.Outcome(
+        policy.Outcome(
             name,
             report=ti.xcom_pull(name, key="report"),
             failed=states[name] == "failed",
@@ -61,13 +65,14 @@ def upstream() -> list[schedule.Outcome]:
 
 @task(execution_timeout=timedelta(minutes=10), trigger_rule=TriggerRule.ALL_DONE)
 def alert(about: str) -> None:
-    """Tells of the final failure of the task before it. Airflow takes the run's state from this task."""
+    """Alerts if the task before it has failed for good, and then fails too, so that the run turns red."""
     if failed := [outcome for outcome in upstream() if outcome.failed]:
-        run_step("alert", about=about, cause=failed[0].cause or schedule.UNEXPLAINED)
+        run_step("alert", about=about, cause=failed[0].cause or policy.UNEXPLAINED)
         raise AirflowFailException(f"See {failed[0].task}.")
+    log.info("The %s did not fail, so no alert is sent.", about)
 
 
 def _cause_of(error: BaseException) -> str:
     if isinstance(error, AirflowTaskTimeout):
         return "It did not end within its time limit."
-    return str(error) if isinstance(error, LakehouseError) else schedule.UNEXPLAINED
+    return str(error) if isinstance(error, LakehouseError) else policy.UNEXPLAINED

@@ -17,7 +17,7 @@ from elt.archive.contents import Indexes, first_archived_day, read_instances
 from elt.archive.index import DaySummary
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, ArchivedDay, DamageError, new_file
-from elt.archive.origin import first_days
+from elt.archive.origin import LakeIds, first_days, read_origin
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError
 from elt.postgres import Session
@@ -67,6 +67,7 @@ class EvidenceReader:
     def __init__(self, archive: Archive, indexes: Indexes, session: Session | None) -> None:
         self.archive, self.indexes = archive, indexes
         self.instances = read_instances(archive)
+        self.lake_ids = LakeIds(self.instances, read_origin(archive.store).reuses)
         tables = inspect(session) if session else {}
         since = first_days(archive.store) if session else {}
         self._readers = {

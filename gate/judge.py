@@ -34,6 +34,8 @@ class JudgedDay:
     needs_offload: bool
     # It is held only because a table could not be read, which the offload reports.
     only_unread: bool = False
+    # One of its objects is missing, or differs from its manifest.
+    damaged: bool = False
 
 
 def unjudged_days(indexes: Indexes, ledger: Mapping[date, GateResult]) -> set[date]:
@@ -104,16 +106,13 @@ def _judge_day(
     detail = _detail(details.checks)
     result = GateResult(content_hash, samples_hash, details.coverage_hash, rows, levels, detail, clock.now())
     damaged = any(table.damaged for table in tables)
-    if damaged and before and admitted_as:
-        result = replace(
-            result,
-            admitted_content_hash=admitted_as,
-            samples_hash=before.samples_hash,
-            coverage_hash=before.coverage_hash,
-        )
+    if damaged and admitted_as:
+        result = replace(result, admitted_content_hash=admitted_as)
     elif result.failed and result.failed <= set(WAIVABLE):
         result = replace(result, accepted_reason=accepted_reason(reader.archive.store, day, samples_hash))
-    return JudgedDay(result, details, damaged or any(table.unarchived for table in tables), only_unread)
+    return JudgedDay(
+        result, details, damaged or any(table.unarchived for table in tables), only_unread, damaged
+    )
 
 
 def _unread_tables(reader: EvidenceReader, day: date, before: GateResult | None) -> list[CheckResult]:
@@ -137,13 +136,12 @@ def _details(
     admitted_before: bool,
 ) -> DayDetails:
     health = next(table.samples for table in tables if table.spec is HEALTH)
+    instances = reader.lake_ids.registry_on(day)
     checks, coverage = [], []
     for table in tables:
         index = reader.indexes[table.spec.name]
         seen = (
-            observe(table.spec, day, index, reader.instances, table.samples, health)
-            if table.spec.sampling
-            else []
+            observe(table.spec, day, index, instances, table.samples, health) if table.spec.sampling else []
         )
         checks += axes.judge_table(table, seen, max_silent_fraction, admitted_before)
         coverage += [each.coverage for each in seen]

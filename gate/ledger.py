@@ -33,7 +33,7 @@ class GateResult:
     detail: Annotated[str, stored_as("detail")]
     judged_at: Annotated[datetime, stored_as("judged_at")]
     accepted_reason: Annotated[str | None, stored_as("accepted_reason")] = None
-    # Set if the day was admitted and is now held: the content hash that it was admitted with.
+    # Set if the day was admitted and is now held for damage: the content hash that it was admitted with.
     admitted_content_hash: Annotated[str, stored_as("kept")] = ""
     held_since: Annotated[datetime | None, stored_as("held_since")] = None
     alerted: Annotated[bool, stored_as("alerted")] = False
@@ -68,6 +68,8 @@ class DayDetails:
 
 
 class _LedgerRecord(Schema):
+    is_rebuildable = True
+
     days: Annotated[dict[date, GateResult], stored_as("days")] = {}
 
 
@@ -90,6 +92,8 @@ class _StoredCoverage(NamedTuple):
 
 
 class _DetailsRecord(Schema):
+    is_rebuildable = True
+
     # Table, axis, level and text.
     checks: Annotated[list[tuple[str, Axis, Level, str]], stored_as("findings")]
     coverage: Annotated[list[_StoredCoverage], stored_as("coverage")]

@@ -3,9 +3,7 @@
 import importlib
 import os
 import pkgutil
-import signal
 import sys
-import threading
 import traceback
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,7 +11,8 @@ from typing import Annotated
 import typer
 
 from elt.errors import UsageError
-from lakehouse import commands
+from elt.storage.modes import closed_to_others
+from lakehouse import commands, interrupts
 from lakehouse.failures import classify
 from lakehouse.terminal import start_logging, tell
 
@@ -47,12 +46,21 @@ def invoke(args: Sequence[str]) -> int:
         tell(f"error: {error.format_message()} See `lakehouse --help`.")
         return UsageError.exit_code
     except Exception as error:
+        if interrupts.was_interrupted():
+            return _interrupted()
         failure = classify(error)
         if debug:
             tell(traceback.format_exc())
         tell(f"error: {failure}")
         return failure.exit_code
+    if status == interrupts.EXIT_STATUS:
+        return _interrupted()
     return status if isinstance(status, int) else 0
+
+
+def _interrupted() -> int:
+    tell(interrupts.message())
+    return interrupts.EXIT_STATUS
 
 
 def main() -> None:
@@ -61,13 +69,13 @@ def main() -> None:
         utf8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
         if not utf8.items() <= os.environ.items():
             os.execve(sys.executable, sys.orig_argv, os.environ | utf8)
-    # As Ctrl-C does, so that locks are released and throw-away servers stopped.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) is not signal.SIG_IGN:
-            signal.signal(ending, signal.default_int_handler)
-    status = invoke(sys.argv[1:])
-    if status and any(thread.name == "lake" for thread in threading.enumerate()):
-        # A thread stuck on a frozen catalog would hang the interpreter's shutdown.
-        sys.stdout.flush()
-        os._exit(status)
+    interrupts.install()
+    with closed_to_others():
+        status = invoke(sys.argv[1:])
+    if status:
+        from publish.lock import is_write_stuck
+
+        if is_write_stuck():
+            sys.stdout.flush()
+            os._exit(status)
     sys.exit(status)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich import box
 from rich.console import Console
@@ -56,15 +56,26 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
+def _to_standard_error(level: int, text: str) -> None:
+    tell(f"{logging.getLevelName(level).lower()}: {text}" if level > logging.INFO else text)
+
+
 class _Handler(logging.Handler):
+    def __init__(self, write: Callable[[int, str], None]) -> None:
+        super().__init__()
+        self.write = write
+
     def emit(self, record: logging.LogRecord) -> None:
-        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        tell(level + self.format(record))
+        # A log on a full disk must not stop the run.
+        with suppress(OSError):
+            self.write(record.levelno, printable(redact(self.format(record))))
 
 
-def start_logging(debug: bool) -> None:
+def start_logging(debug: bool, write: Callable[[int, str], None] = _to_standard_error) -> None:
+    # Else a library whose log file is on a full disk prints a traceback for every line.
+    logging.raiseExceptions = debug
     for package in ("lakehouse", "elt", "gate", "publish"):
         logger = logging.getLogger(package)
-        logger.handlers = [_Handler()]
+        logger.handlers = [_Handler(write)]
         logger.setLevel(logging.DEBUG if debug else logging.INFO)
         logger.propagate = False

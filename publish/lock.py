@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent import futures
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ T = TypeVar("T")
 _ADVISORY_KEY = int.from_bytes(b"dbtwlake")
 # The lock's session runs only trivial statements, so a longer silence means a frozen catalog.
 _PING_SECONDS = 15
+_THREAD = "lake"
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,11 @@ class Writer:
             else:
                 result.set_result(value)
 
-        thread = threading.Thread(target=run, name="lake", daemon=True)
+        thread = threading.Thread(target=run, name=_THREAD, daemon=True)
         thread.start()
-        while not wait([result], timeout=1).done:
+        while not futures.wait([result], timeout=1).done:
             self.check()
-        # Were it still freeing its connection when the interpreter ends, the process would abort.
+        # The process aborts if it exits while the thread is still closing its connection.
         thread.join()
         return result.result()
 
@@ -64,15 +66,20 @@ class Writer:
 _checking = threading.Lock()
 
 
+def is_write_stuck() -> bool:
+    """Whether an abandoned write still waits on a frozen catalog. It would hang the interpreter's exit."""
+    return any(thread.name == _THREAD for thread in threading.enumerate())
+
+
 @contextmanager
-def locked(lake: Lake) -> Iterator[Writer]:
+def locked(lake: Lake, wait: bool = True) -> Iterator[Writer]:
     # The file lock is taken in both modes: it also guards this host's warehouse file.
-    with file_lock(lake.workdir / "locks" / "lake", "the lake"):
+    with file_lock(lake.workdir / "locks" / "lake", "the lake", wait=wait):
         if isinstance(lake.catalog, Path):
             yield Writer(lake, None)
             return
         with Session(lake.catalog, "catalog", min(lake.timeout, _PING_SECONDS)) as session:
             session.execute("set idle_session_timeout = 0")
             take = "select pg_try_advisory_lock(%s)"
-            wait_for(lambda: bool(session.execute(take, (_ADVISORY_KEY,))[0][0]), "the lake")
+            wait_for(lambda: bool(session.execute(take, (_ADVISORY_KEY,))[0][0]), "the lake", wait)
             yield Writer(lake, session)

@@ -10,6 +10,7 @@ from elt.storage.store import Store
 from publish.lake import Lake
 from publish.lock import Writer, locked
 from publish.maintenance_guard import check_deletable, check_layout
+from publish.ownership import check_last_writer
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -42,10 +43,11 @@ def maintain(lake: Lake, store: Store, keep: timedelta) -> Maintained:
     """Every snapshot that was the latest at some time within `keep` stays readable."""
     with locked(lake) as writer:
         check_layout(lake, store)
-        return writer.write(lambda con: _maintain(con, writer, keep))
+        return writer.write(lambda con: _maintain(con, writer, store, keep))
 
 
-def _maintain(con: "DuckDBPyConnection", writer: Writer, keep: timedelta) -> Maintained:
+def _maintain(con: "DuckDBPyConnection", writer: Writer, store: Store, keep: timedelta) -> Maintained:
+    check_last_writer(con, writer.lake, store)
     # From a cache, a file that was wrongly deleted would still seem to be there.
     con.execute("set enable_external_file_cache = false")
     contents, files_before = _contents(con), _files_in_use(con)

@@ -25,7 +25,7 @@ RUN_LOG = TableDefinition(
         "finished_at": ("TIMESTAMP", "When the run ended, UTC."),
         "outcome": (
             "VARCHAR",
-            "For this day: published, unchanged, refused, failed, or done (a lone stage).",
+            "For this day: published, unchanged, removed, refused, failed, or done (a lone stage).",
         ),
         **_GATE,
         "rows": ("BIGINT", "Rows that the archive holds for the day, over all tables."),
@@ -44,10 +44,13 @@ RUN_LOG = TableDefinition(
 
 DAY_STATUS = TableDefinition(
     "pipeline_day_status",
-    "One row per judged day: the gate's latest word on it.",
+    "One row per judged day: the gate's latest result.",
     {
         "dt": ("DATE", "The UTC day."),
-        "state": ("VARCHAR", "passed, accepted (admitted by an operator) or held."),
+        "state": (
+            "VARCHAR",
+            "passed, accepted (admitted by an operator) or held (by the gate or by an operator).",
+        ),
         **_GATE,
         "accepted_reason": ("VARCHAR", "The operator's reason for admitting it."),
         "judged_at": ("TIMESTAMP", "When the gate first gave this result, UTC."),
@@ -59,7 +62,7 @@ PUBLISHED_DAYS = TableDefinition(
     "One row per day in the lake, written in the same transaction as its facts.",
     {
         "dt": ("DATE", "The UTC day."),
-        "fingerprint": ("VARCHAR", "The archive content that the day was built from."),
+        "fingerprint": ("VARCHAR", "The content hash of the archived rows that the day was built from."),
         "build_key": ("VARCHAR", "That content, the day before's, and the dbt project, as one hash."),
         "fact_rows": ("BIGINT", "Its rows in all the tables published day by day, for `lakehouse verify`."),
         "run_id": ("VARCHAR", "The run that published the day."),

@@ -2,21 +2,25 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, IOException
 
 from elt import clock
 from elt.archive.manifest import short_hash
 from elt.errors import LakehouseError
 from elt.sql import identifier, literal
+from elt.storage.factory import open_store
 from elt.transform.models import TableDefinition
 from elt.transform.warehouse import State
-from publish import tables
+from publish import ownership, tables
 from publish.lock import Writer
+from publish.loss_guard import check_nothing_is_lost
 from publish.pipeline_tables import PUBLISHED_DAYS, PUBLISHED_TABLES
+from publish.tables import on_days, rows_by_day
 
 
 @dataclass(frozen=True)
@@ -25,40 +29,38 @@ class Published:
     version: int
     days: frozenset[date]
     tables: frozenset[str]
+    # Those of the days that left the lake.
+    removed_days: frozenset[date] = frozenset()
+    rows_written: int = 0
 
 
 def publish(
-    writer: Writer, warehouse: Path, state: State, run_id: str, everything: bool = False
+    writer: Writer,
+    warehouse: Path,
+    state: State,
+    run_id: str,
+    everything: bool = False,
+    held: Collection[date] = (),
 ) -> Published:
-    """`everything` replaces each table, whatever the lake says that it holds."""
+    """`everything` replaces each table, whatever the lake holds. Only `held` days may lose rows."""
     if not state.marts_build_key:
         raise LakehouseError("The warehouse is half built. Run `lakehouse transform`.")
 
     def work(con: DuckDBPyConnection) -> Published:
         con.execute(f"attach {literal(warehouse)} as warehouse (read_only)")
+        store = open_store(writer.lake.storage, writer.lake.timeout)
+        # A rebuild goes on if the lake cannot be read, since the loss of its files may be the reason for it.
+        with suppress(IOException) if everything else nullcontext():
+            check_nothing_is_lost(con, state, held)
+        ownership.claim(con, writer.lake, store, take_over=everything)
         con.begin()
         published = _Publish(con, state, run_id, everything).run()
         writer.check()
         con.commit()
+        ownership.note_owner(con, store)
         return published
 
     return writer.write(work)
-
-
-def on_days(chosen: Collection[date]) -> str:
-    """Literals, and a range beside the list, so that files of other days are not opened."""
-    listed = ", ".join(f"date '{day}'" for day in sorted(chosen))
-    return (
-        f"dt between date '{min(chosen)}' and date '{max(chosen)}' and dt in ({listed})"
-        if chosen
-        else "false"
-    )
-
-
-def rows_by_day(con: DuckDBPyConnection, table: str, condition: str) -> Counter[date]:
-    return Counter(
-        dict(con.execute(f"select dt, count(*) from {table} where {condition} group by dt").fetchall())
-    )
 
 
 class _Publish:
@@ -68,13 +70,14 @@ class _Publish:
         self.present = tables.table_names(con)
         if everything:
             for table in (PUBLISHED_DAYS, PUBLISHED_TABLES):
-                self._salvage(table)
+                self._drop(table)
         tables.create_pipeline_tables(con, self.present)
         self.days = {row["dt"]: row for row in tables.read_rows(con, PUBLISHED_DAYS)}
         self.tables = {row["table_name"]: row for row in tables.read_rows(con, PUBLISHED_TABLES)}
         # Under the lock, the next snapshot is ours.
         self.stamp = {"run_id": run_id, "lake_version": self.version + 1, "published_at": clock.now()}
         self.fact_rows: Counter[date] = Counter()
+        self.rows_written = 0
 
     def run(self) -> Published:
         built, wanted = self.state.days, {table.name: table for table in self.state.tables}
@@ -95,10 +98,15 @@ class _Publish:
             return Published(self.version, frozenset(), frozenset())
         self._note_days(changed_days)
         tables.replace_rows(self.con, PUBLISHED_TABLES, self.tables.values())
-        return Published(self.version + 1, frozenset(changed_days), frozenset(changed))
+        return Published(
+            self.version + 1,
+            frozenset(changed_days),
+            frozenset(changed),
+            frozenset(changed_days - built.keys()),
+            self.rows_written,
+        )
 
-    def _salvage(self, table: TableDefinition) -> None:
-        """A rebuild reads no file of the old lake, since their loss may be its reason."""
+    def _drop(self, table: TableDefinition) -> None:
         self.con.execute(f"drop table if exists {table.name}")
         self.present.discard(table.name)
 
@@ -112,7 +120,7 @@ class _Publish:
         content = None
         if not table.by_day:
             content = short_hash(
-                self.con.execute(f"select count(*), sum(hash(t)) from {source} t").fetchall()
+                self.con.execute(f"select count(*), sum(hash(__row)) from {source} __row").fetchall()
             )
         if new:
             self.con.execute(f"drop table if exists {name}")
@@ -140,6 +148,7 @@ class _Publish:
                 f"{table.name} would have {found.total()} rows in the lake for {expected.total()} in the "
                 "warehouse, so nothing was published. Run `lakehouse rebuild`."
             )
+        self.rows_written += found.total()
         if table.by_day:
             self.fact_rows += found
 

@@ -11,7 +11,7 @@ from elt import clock, days
 from elt.storage import records
 from elt.storage.records import Schema, stored_as
 from elt.storage.store import Store
-from publish import tables
+from publish import ownership, tables
 from publish.lock import Writer
 from publish.pipeline_tables import DAY_STATUS, RUN_LOG
 from publish.tables import Row
@@ -62,16 +62,20 @@ def sync(writer: Writer, store: Store, day_status: Sequence[Row], everything: bo
     """Add the runs that the lake lacks, and bring its table of the gate's results up to date."""
 
     def work(con: DuckDBPyConnection) -> None:
+        ownership.claim(con, writer.lake, store, take_over=everything)
         con.begin()
         if everything:
             con.execute(f"drop table if exists {RUN_LOG.name}; drop table if exists {DAY_STATUS.name}")
         tables.create_pipeline_tables(con, tables.table_names(con))
         rows = [row for key in _unlogged(con, store) for row in _rows(store, key)]
         tables.insert_rows(con, RUN_LOG, rows)
-        if sorted(tables.read_rows(con, DAY_STATUS), key=lambda row: row["dt"]) != list(day_status):
-            tables.replace_rows(con, DAY_STATUS, day_status)
+        # The ledger never drops a day. If it lacks one, it is lost or stale, and the lake's row stays.
+        before = {row["dt"]: row for row in tables.read_rows(con, DAY_STATUS)}
+        if (after := before | {row["dt"]: dict(row) for row in day_status}) != before:
+            tables.replace_rows(con, DAY_STATUS, after.values())
         writer.check()
         con.commit()
+        ownership.note_owner(con, store)
 
     writer.write(work)
 

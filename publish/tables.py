@@ -1,6 +1,8 @@
 """Creating and filling the lake's tables, inside a transaction that the caller holds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +18,22 @@ Row = Mapping[str, Any]
 def table_names(con: DuckDBPyConnection) -> set[str]:
     rows = con.execute("select table_name from duckdb_tables() where database_name = 'lake'").fetchall()
     return {name for (name,) in rows}
+
+
+def on_days(chosen: Collection[date]) -> str:
+    """Literals, and a range beside the list, so that files of other days are not opened."""
+    listed = ", ".join(f"date '{day}'" for day in sorted(chosen))
+    return (
+        f"dt between date '{min(chosen)}' and date '{max(chosen)}' and dt in ({listed})"
+        if chosen
+        else "false"
+    )
+
+
+def rows_by_day(con: DuckDBPyConnection, table: str, condition: str) -> Counter[date]:
+    return Counter(
+        dict(con.execute(f"select dt, count(*) from {table} where {condition} group by dt").fetchall())
+    )
 
 
 def create(con: DuckDBPyConnection, table: TableDefinition) -> None:

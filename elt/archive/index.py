@@ -1,4 +1,7 @@
-"""A table's index: every day's manifest summed up in one record, so that a run need not open them all."""
+"""A table's index: every day's manifest summed up in one record, so that a run need not open them all.
+
+It is a cache. `Archive.index` compares it with the manifests before it is believed.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -32,6 +35,8 @@ class DaySummary:
     settled: Annotated[bool, stored_as("settled")] = False
     # The source had purged the rows before this moment when we first looked.
     purged_before: Annotated[datetime | None, stored_as("purged_before")] = None
+    # The store's version of the manifest when this summary was last compared with it.
+    manifest_etag: Annotated[str, stored_as("manifest_tag")] = ""
 
     def of(self, manifest: Manifest) -> "DaySummary":
         """This summary, brought up to date with the day's manifest."""
@@ -73,7 +78,7 @@ class TableIndex:
 
 
 class _IndexRecord(Schema):
-    omits_defaults = True
+    omits_defaults = is_rebuildable = True
 
     days: Annotated[dict[date, DaySummary], stored_as("days")] = {}
     first_seen: Annotated[dict[int, datetime], stored_as("first_seen")] = {}

@@ -47,6 +47,8 @@ class Entry:
 
 
 class _ManifestRecord(Schema):
+    is_rebuildable = True
+
     objects: Annotated[dict[str, Entry], stored_as("objects")] = {}
 
 

@@ -8,13 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from elt.archive import parquet
-from elt.archive.index import DaySummary, TableIndex, read_index, update_day, update_index
+from elt.archive.index import TableIndex, read_index, update_day
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Digest, Entry, read_manifest, write_manifest
+from elt.archive.reindex import refresh_index
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
 from elt.storage.locks import file_lock, scratch_folder
 from elt.storage.store import Store
+from elt.storage.views import OverlayStore
 
 _names = count()
 
@@ -33,23 +35,28 @@ class Archive:
     workdir: Path
 
     def lock(self, spec: TableSpec) -> AbstractContextManager[None]:
-        """Keeps this host's runs from meeting a half-written day. Between hosts, conditional writes do."""
+        """Keeps this host's runs from reading a half-written day. Conditional writes protect other hosts'."""
         return file_lock(self.workdir / "locks" / spec.name, f"the archive of {spec.name}")
 
     def scratch(self) -> AbstractContextManager[Path]:
         return scratch_folder(self.workdir / "scratch")
 
-    def index(self, spec: TableSpec) -> TableIndex:
-        """The table's index, after finishing what a crashed run left and replacing it if it is lost."""
-        index = read_index(self.store, spec) or self._reindex(spec)
+    def index(self, spec: TableSpec, all_objects: bool = False) -> TableIndex:
+        """The table's index, brought up to date with the manifests and with what a crashed run left."""
+        with self.scratch() as scratch:
+            index = refresh_index(self.store, spec, scratch, all_objects)
         unfinished = [day for day, summary in index.days.items() if summary.writing]
         for day in unfinished:
             with self.open_day(spec, day) as archived:
                 archived.unfinished = True
         return (read_index(self.store, spec) or index) if unfinished else index
 
-    def indexes(self) -> dict[str, TableIndex]:
-        return {spec.name: self.index(spec) for spec in DATED}
+    def indexes(self, all_objects: bool = False) -> dict[str, TableIndex]:
+        return {spec.name: self.index(spec, all_objects) for spec in DATED}
+
+    def read_only(self) -> "Archive":
+        """The same archive, for a command that must not change it. Repairs of records stay in memory."""
+        return replace(self, store=OverlayStore(self.store))
 
     @contextmanager
     def open_day(self, spec: TableSpec, day: date | None, deep: bool = False) -> Iterator["ArchivedDay"]:
@@ -59,15 +66,6 @@ class Archive:
             archived.check(deep)
             yield archived
             archived.commit()
-
-    def _reindex(self, spec: TableSpec) -> TableIndex:
-        partitions = (partition_of(spec, key) for key in self.store.tags(f"raw/{spec.name}"))
-        found = {partition.day for partition in partitions if partition and partition.day}
-
-        def mark(index: TableIndex) -> None:
-            index.days = {day: DaySummary(writing=True) for day in found} | index.days
-
-        return update_index(self.store, spec, mark) if found else TableIndex()
 
 
 def fetch_verified(store: Store, partition: Partition, entry: Entry, folder: Path) -> Path:

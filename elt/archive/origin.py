@@ -63,6 +63,8 @@ class Adoption(Schema):
 
 
 class Origin(Schema):
+    is_rebuildable = True
+
     # The server that the last offload read.
     server: Annotated[Server | None, stored_as("server")] = None
     reuses: Annotated[list[Reuse], stored_as("reuses")] = []
@@ -86,6 +88,7 @@ class LakeIds:
     """Translates the source's instance ids into the lake's. An id that was never reused stays the same."""
 
     def __init__(self, registry: Mapping[int, Sequence[InstanceVersion]], recorded: Sequence[Reuse]) -> None:
+        self._registry = registry
         self.reuses = sorted([*_unrecorded(registry, recorded), *recorded], key=lambda reuse: reuse.first_day)
         # Every instance that has had a reused id, with its id in the lake.
         self.instances: dict[Instance, int] = {}
@@ -103,6 +106,18 @@ class LakeIds:
         """The lake's id for each source id that had been reused by this day."""
         return {
             each.instance.id: self.instances[each.instance] for each in self.reuses if each.first_day <= day
+        }
+
+    def registry_on(self, day: date) -> dict[int, Sequence[InstanceVersion]]:
+        """For each source id, the versions of the instance that had it on this day."""
+        lake_ids = self.on(day)
+        return {
+            id_: [
+                each
+                for each in versions
+                if self.instances.get(Instance.of(each), id_) == lake_ids.get(id_, id_)
+            ]
+            for id_, versions in self._registry.items()
         }
 
 

@@ -85,7 +85,34 @@ NAMES = {
     },
     "gate.results": {"Finding": "CheckResult"},
     "lakehouse.doctor.diagnosis": {"Finding": "Diagnosis"},
-    "lakehouse.pipeline.stages": {"access": "lakehouse.pipeline.access:"},
+    "lakehouse.pipeline.chain": {"finish": "lakehouse.compat:finish"},
+    "lakehouse.pipeline.schedule": {
+        **{name: f"lakehouse.pipeline.policy:{name}" for name in ("GATE_TASK", "UNEXPLAINED", "Outcome")},
+        "failure_of": "lakehouse.compat:failure_of",
+    },
+    "lakehouse.pipeline.stages": {
+        **{
+            name: f"lakehouse.compat:{name}"
+            for name in ("offload", "gate", "transform", "publish", "heartbeat")
+        },
+        "access": "lakehouse.pipeline.access:",
+    },
+    "lakehouse.pipeline.stages.building": {
+        "transform_days": "lakehouse.compat:transform",
+        "publish_days": "lakehouse.compat:publish",
+    },
+    "lakehouse.pipeline.stages.gating": {
+        "gate_days": "lakehouse.compat:gate",
+        "judge_days": "lakehouse.compat:judge_days",
+    },
+    "lakehouse.pipeline.stages.offloading": {
+        "offload_days": "lakehouse.compat:offload",
+        "take": "lakehouse.compat:take",
+    },
+    "lakehouse.pipeline.steps": {
+        "finish": "lakehouse.compat:finish_step",
+        "writeback": "lakehouse.compat:writeback_step",
+    },
 }
 
 # By present module and class, old name: new name of an attribute, and of the constructor's parameter.

@@ -6,7 +6,7 @@ known by its instances. A clone has the same instances, and is known by having o
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from elt import days
@@ -48,15 +48,16 @@ class Identity:
 def check_source(archive: Archive, session: Session) -> Identity:
     """Raise ForeignSourceError if it is another DBTower. It changes nothing."""
     inspect(session)
-    server, recorded = read_server(session), read_origin(archive.store).server
+    server, origin = read_server(session), read_origin(archive.store)
+    same_database = bool(origin.server and origin.server.is_same_database(server))
     registry, failures = _registry(archive), dict[str, LakehouseError]()
     with isolated(INSTANCES.name, failures):
         instances = read_source_instances(session)
     if failures:
-        if registry and not (recorded and recorded.is_same_database(server)):
+        if registry and not same_database:
             raise failures[INSTANCES.name]
         return Identity(server, None)
-    if difference := _difference(registry, instances, bool(recorded and recorded.is_same_database(server))):
+    if difference := _difference(registry, instances, origin.reuses, same_database):
         raise ForeignSourceError(
             f"The database at {session.dsn} is not the DBTower that this storage archives: {difference}. "
             f"Nothing was written. Correct {session.dsn.setting}. {_ADOPT}"
@@ -128,9 +129,17 @@ def read_source_instances(session: Session) -> list[Instance]:
     return [Instance(id_, name, _moment(created_at)) for id_, name, created_at in rows]
 
 
-def _difference(registry: Registry, instances: Sequence[Instance], same_database: bool) -> str | None:
+def _difference(
+    registry: Registry, instances: Sequence[Instance], reuses: Sequence[Reuse], same_database: bool
+) -> str | None:
     """Why these instances cannot be the archived DBTower's, or None if they can."""
     ours = {id_: versions[-1] for id_, versions in registry.items()}
+    # An adopted instance is ours, even before an offload has put it in the registry.
+    for instance in {reuse.instance.id: reuse.instance for reuse in reuses}.values():
+        if instance.id in ours and not _is(instance, ours[instance.id]):
+            ours[instance.id] = replace(
+                ours[instance.id], name=instance.name, created_at=instance.created_at, deleted=False
+            )
     alive = [version for version in ours.values() if not version.deleted]
     shared = any(
         each.id in ours and _is(each, ours[each.id]) and not ours[each.id].deleted for each in instances

@@ -19,11 +19,13 @@ log = logging.getLogger(__name__)
 WAIT_SECONDS = 3600
 
 
-def wait_for(acquire: Callable[[], bool], what: str) -> None:
-    """Poll until `acquire` succeeds, and say so if that takes a while."""
+def wait_for(acquire: Callable[[], bool], what: str, wait: bool = True) -> None:
+    """Poll until `acquire` succeeds, and say so if that takes a while. Without `wait`, try only once."""
     started, told = time.monotonic(), False
     while not acquire():
         waited = time.monotonic() - started
+        if not wait:
+            raise TransientError(f"Another run holds {what}.")
         if waited > WAIT_SECONDS:
             raise TransientError(f"Another run has held {what} for over an hour. Check on it, and run again.")
         if waited > 3 and not told:
@@ -33,10 +35,10 @@ def wait_for(acquire: Callable[[], bool], what: str) -> None:
 
 
 @contextmanager
-def file_lock(path: Path, what: str, slots: int = 1) -> Iterator[None]:
+def file_lock(path: Path, what: str, slots: int = 1, wait: bool = True) -> Iterator[None]:
     """Hold one of `slots` locks."""
     with _released(path, slots) as locks:
-        wait_for(lambda: any(map(_try, locks)), what)
+        wait_for(lambda: any(map(_try, locks)), what, wait)
         yield
 
 
@@ -68,7 +70,7 @@ def _try(lock: FileLock) -> bool:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A temporary folder, locked while in use, so that those of killed runs can be told and swept."""
+    """A temporary folder, locked while in use, so that those of killed runs can be recognised and removed."""
     parent.mkdir(parents=True, exist_ok=True)
     for other in parent.iterdir():
         with suppress(OSError):

@@ -5,6 +5,7 @@ in Python does not change the format.
 """
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -15,6 +16,8 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ra
 
 from elt.errors import FormatError, LakehouseError
 from elt.storage.store import ConflictError, Store
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 Record = dict[str, Any]
@@ -34,6 +37,8 @@ class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", validate_by_name=True, defer_build=True)
     # Whether a field that has its default value is left out of the stored JSON.
     omits_defaults: ClassVar[bool] = False
+    # Whether it can be worked out again from the objects. A damaged one then counts as a lost one.
+    is_rebuildable: ClassVar[bool] = False
 
 
 S = TypeVar("S", bound=Schema)
@@ -53,23 +58,21 @@ def stored_as(name: str) -> Any:
 
 
 def load(store: Store, key: str, schema: type[S]) -> S | None:
-    record = read_record(store, key)
-    return None if record is None else _validate(key, record, schema)
+    return _parse(key, store.read(key), schema)
 
 
 def save(store: Store, key: str, record: Schema) -> None:
     write_record(store, key, _dump(record))
 
 
+@redo_on_conflict
 def update(store: Store, key: str, schema: type[S], change: Callable[[S], None]) -> S:
     """Let `change` edit the latest record, or a new one, and store the result. It may be called again."""
-
-    def apply(stored: Record) -> Record:
-        record = _validate(key, stored, schema)
-        change(record)
-        return _dump(record)
-
-    return _validate(key, update_record(store, key, apply), schema)
+    stored = store.read(key)
+    record = _parse(key, stored, schema) or schema()
+    change(record)
+    _write(store, key, _dump(record), stored)
+    return record
 
 
 def check_version(version: int, what: str) -> None:
@@ -110,11 +113,16 @@ def _write(store: Store, key: str, record: Record, stored: tuple[bytes, str] | N
     return _decode(key, content)
 
 
-def _validate(key: str, record: Record, schema: type[S]) -> S:
+def _parse(key: str, stored: tuple[bytes, str] | None, schema: type[S]) -> S | None:
+    if stored is None:
+        return None
     try:
-        return schema.model_validate(record, by_alias=True, by_name=False)
-    except ValidationError as error:
-        raise DamagedRecordError(key) from error
+        return schema.model_validate(_decode(key, stored[0]), by_alias=True, by_name=False)
+    except (ValidationError, DamagedRecordError) as error:
+        if not schema.is_rebuildable:
+            raise DamagedRecordError(key) from error
+    log.warning("The control record %s is damaged, so it is worked out again.", key)
+    return None
 
 
 def _dump(record: Schema) -> Record:

@@ -1,10 +1,11 @@
-"""Brings the warehouse level with the admitted days. New days, late rows and rebuilds are one path."""
+"""Builds the admitted days that the warehouse lacks. New days, late rows and rebuilds are one path."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from elt import days
@@ -12,10 +13,11 @@ from elt.archive import parquet
 from elt.archive.contents import day_content_hash, fetch_day, fetch_registry
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive, DamageError
+from elt.archive.origin import LakeIds
 from elt.errors import TransientError
 from elt.specs import DATED, UNDATED
 from elt.transform import inputs, warehouse
-from elt.transform.dbt_runner import Dbt, logic_hash, run_dbt
+from elt.transform.dbt_runner import Dbt, logic_hash, own_models_hashes, run_dbt
 from elt.transform.inputs import Coverage, Target
 from elt.transform.models import published_models
 from elt.transform.warehouse import BuiltDay, State
@@ -34,8 +36,10 @@ class Admitted:
     # The next day's build reads this day's samples and coverage, and so depends on them.
     samples_and_coverage_hash: str
     rows: int
-    # Its objects are damaged now. What was built from them stays, and nothing more can be.
+    # The gate holds it now. What was built while it was admitted stays, and it is not built again.
     frozen: bool = False
+    # The source ids of the instances whose rows an operator has taken out of this day.
+    held_instances: frozenset[int] = frozenset()
 
 
 class StaleError(TransientError):
@@ -55,6 +59,10 @@ class Transform:
     coverage: Callable[[date], Sequence[Coverage]]
     targets: Sequence[Target]
 
+    @cached_property
+    def _lake_ids(self) -> LakeIds:
+        return LakeIds.read(self.archive)
+
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> list[date]:
         """Returns the days that were built or taken out."""
         state = self._state()
@@ -62,7 +70,10 @@ class Transform:
         with self.archive.scratch() as scratch:
             found = {spec.name: fetch_registry(self.archive, spec, scratch) for spec in UNDATED}
             registries = {name: [path] for name, path in found.items() if path}
-            marts = short_hash([*(parquet.sha256(path) for [path] in registries.values()), *self.targets])
+            checksums = (parquet.sha256(path) for [path] in registries.values())
+            marts = short_hash(
+                [*checksums, *self.targets, *self._lake_ids.reuses, *own_models_hashes(self.dbt)]
+            )
             if not todo and state.marts_build_key == marts:
                 return []
             published = {*state.days.keys() - set(todo), *filter(self._usable, todo)}
@@ -85,21 +96,31 @@ class Transform:
     def _usable(self, day: date) -> bool:
         return day in self.admitted and not self.admitted[day].frozen
 
-    def _key(self, state: State, day: date, lead_in: bool) -> str:
-        own, before = (
-            self.admitted[day],
-            self.admitted[day - days.DAY].samples_and_coverage_hash if lead_in else "",
-        )
-        return short_hash([state.logic_hash, own.content_hash, own.samples_and_coverage_hash, before])
+    def _key(self, state: State, day: date, day_before: str) -> str:
+        """A hash of everything that the day's facts are built from."""
+        return short_hash([state.logic_hash, self.admitted[day].content_hash, self._samples_key(day), day_before])
+
+    def _samples_key(self, day: date) -> str:
+        """What the next day's build reads of this day. Empty if it reads nothing."""
+        if not self._usable(day):
+            return ""
+        admitted = self.admitted[day]
+        edits = [*sorted(admitted.held_instances), *sorted(self._lake_ids.on(day).items())]
+        return admitted.samples_and_coverage_hash + "".join(f" {edit}" for edit in edits)
 
     def _is_current(self, state: State, day: date) -> bool:
         if day not in self.admitted:
             return False
         if day not in state.days:
             return not self._usable(day)
-        # A day built while the one before it was still readable is the better for it.
-        options = {self._usable(day - days.DAY), day - days.DAY in self.admitted}
-        return state.days[day].build_key in {self._key(state, day, lead_in) for lead_in in options}
+        if self.admitted[day].frozen:
+            return bool(state.days[day].build_key)
+        # A day's first interval starts on the day before. If that is frozen now, keep the build that has it.
+        before = day - days.DAY
+        options = {self._samples_key(before)}
+        if before in self.admitted and self.admitted[before].frozen and before in state.days:
+            options.add(state.days[before].samples_key)
+        return state.days[day].build_key in {self._key(state, day, each) for each in options}
 
     def _chunks(self, todo: Sequence[date]) -> Iterator[list[date]]:
         """At least one, since the marts may be due without any day."""
@@ -131,14 +152,15 @@ class Transform:
             state.days |= dict.fromkeys(chunk, BuiltDay())
             with warehouse.connect(self.dbt) as con:
                 warehouse.write_state(con, state)
-                inputs.load(con, files, chunk, published, coverage, self.targets)
+                held = {day: self.admitted[day].held_instances for day in own | before}
+                inputs.load(con, files, chunk, published, coverage, self.targets, held, self._lake_ids)
             run_dbt(
                 self.dbt, ["build"] if marts else ["build", "--select", "+config.materialized:incremental"]
             )
         for day in chunk:
             if day in own:
-                key = self._key(state, day, self._usable(day - days.DAY))
-                state.days[day] = BuiltDay(self.admitted[day].content_hash, key)
+                key = self._key(state, day, self._samples_key(day - days.DAY))
+                state.days[day] = BuiltDay(self.admitted[day].content_hash, key, self._samples_key(day))
             else:
                 del state.days[day]
         state.marts_build_key, state.tables = marts, published_models(self.dbt)

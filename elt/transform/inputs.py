@@ -1,15 +1,17 @@
 """The warehouse's `archive` schema: everything that dbt reads as a source."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from datetime import date
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
+from elt.archive.origin import LakeIds
 from elt.specs import QUERIES, SPECS, TableSpec
 from elt.sql import identifier, read_parquet
+from elt.transform import instance_edits
 
 
 @dataclass(frozen=True)
@@ -66,23 +68,48 @@ def load(
     published_days: Iterable[date],
     coverage: Iterable[Coverage],
     targets: Iterable[Target],
+    held: Mapping[date, Collection[int]] | None = None,
+    lake_ids: LakeIds | None = None,
 ) -> None:
-    """Point the schema at one build's verified files."""
+    """Point the schema at one build's verified files, less the `held` instances, and under the lake's ids."""
+    held, lake_ids = held or {}, lake_ids or LakeIds({}, ())
     con.begin()
     create_empty(con)
     for spec in SPECS:
         if files.get(spec.name):
-            _attach(con, spec, files[spec.name])
+            _attach(
+                con, spec, instance_edits.edited_rows(spec, _rows(spec, files[spec.name]), held, lake_ids)
+            )
     _insert(con, "build_days", [(day,) for day in build_days])
     _insert(con, "published_days", [(day,) for day in published_days])
-    _insert(con, "coverage", [tuple(vars(row).values()) for row in coverage])
+    _insert(con, "coverage", [tuple(vars(_edited(row, held, lake_ids)).values()) for row in coverage])
     _insert(con, "targets", [astuple(target) for target in targets])
     con.commit()
 
 
-def _attach(con: duckdb.DuckDBPyConnection, spec: TableSpec, files: Sequence[Path]) -> None:
+def _edited(row: Coverage, held: Mapping[date, Collection[int]], lake_ids: LakeIds) -> Coverage:
+    if row.instance_id in held.get(row.dt, ()):
+        nothing = {"archived_rows": 0, "samples": 0, "expected_seconds": 0, "observed_seconds": 0}
+        row = Coverage(
+            row.dt,
+            row.table_name,
+            row.instance_id,
+            row.engine,
+            **nothing,
+            status="not_expected",
+            reason="held",
+        )
+    if lake_ids.reuses:
+        row = replace(row, instance_id=lake_ids.on(row.dt).get(row.instance_id, row.instance_id))
+    return row
+
+
+def _rows(spec: TableSpec, files: Sequence[Path]) -> str:
     day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
-    rows = f"select *{day} from {read_parquet(files)}"
+    return f"select *{day} from {read_parquet(files)}"
+
+
+def _attach(con: duckdb.DuckDBPyConnection, spec: TableSpec, rows: str) -> None:
     if spec is QUERIES:
         con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows}")
     else:

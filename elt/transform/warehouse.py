@@ -24,6 +24,8 @@ class BuiltDay:
     # A hash of everything that the day was built from. Empty while dbt is building the day, so that an
     # interrupted build is done again.
     build_key: Annotated[str, stored_as("key")] = ""
+    # The part of that which the next day is built from too.
+    samples_key: Annotated[str, stored_as("samples_key")] = ""
 
 
 @dataclass

@@ -48,7 +48,12 @@ def announce(settings: Settings, news: str) -> bool:
 
 
 def _deliver(settings: Settings, text: str) -> bool:
-    return settings.webhook_url is None or webhook.post(settings.webhook_url, text)
+    if settings.webhook_url is None:
+        log.info("No webhook is set, so this message was only logged.")
+        return True
+    if delivered := webhook.post(settings.webhook_url, text):
+        log.info("The message was posted to the webhook.")
+    return delivered
 
 
 def _clean(text: str) -> str:

@@ -22,7 +22,7 @@ Last = Annotated[
 
 @app.command()
 def run(first: First = None, last: Last = None) -> None:
-    """Offload, gate, transform, publish and write the heartbeat.
+    """Offload, gate, transform, publish, and write the heartbeat. Then write back and back up, if set.
 
     With no --from, it takes every closed day that is new, changed or held.
 
@@ -88,22 +88,24 @@ def rebuild() -> None:
 
 def _execute(command: str, first: str | None, last: str | None, stages: Sequence[str] = ()) -> None:
     from lakehouse.config.dates import parse_range
-    from lakehouse.config.settings import load_settings
+    from lakehouse.config.settings import load_settings_leniently
     from lakehouse.pipeline.chain import execute
     from lakehouse.pipeline.runs import new_run
     from lakehouse.terminal import say
 
-    started, settings = new_run(command, *parse_range(first, last)), load_settings()
+    started, settings = new_run(command, *parse_range(first, last)), load_settings_leniently()
 
     def tell(report: "StageReport") -> None:
         if command == "gate":
-            _show_verdicts(settings, report)
+            _show_results(settings, report)
         say(f"{report.stage:<10} {report.summary}")
+        for warning in report.warnings if command != "gate" else ():
+            say(f"{'':<10} {warning}")
 
     execute(settings, started, stages or [command], tell)
 
 
-def _show_verdicts(settings: "Settings", report: "StageReport") -> None:
+def _show_results(settings: "Settings", report: "StageReport") -> None:
     from gate.ledger import read_details, read_ledger
     from gate.results import Axis
     from lakehouse.terminal import print_table, say
@@ -111,6 +113,8 @@ def _show_verdicts(settings: "Settings", report: "StageReport") -> None:
     if len(report.days) == 1 and (details := read_details(settings.store, report.days[0])):
         print_table(["table", "axis", "result", "why"], [list(vars(f).values()) for f in details.checks])
         say()
+    if not report.days:
+        return
     ledger = read_ledger(settings.store)
     rows = [(day, ledger[day].state, *ledger[day].axes.values(), ledger[day].detail) for day in report.days]
     print_table(["day", "state", *Axis, "why"], rows)

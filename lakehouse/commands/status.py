@@ -19,6 +19,7 @@ def status() -> None:
     Example: lakehouse status
     """
     from elt.days import describe
+    from gate.holds import Holds
     from gate.ledger import read_details, read_ledger
     from gate.results import Level
     from lakehouse.alerting.heartbeat import read_heartbeat
@@ -54,6 +55,9 @@ def status() -> None:
     say("\nlost: purged, wholly or in part, before it was read. purge: of the oldest day not yet archived.\n")
     for day, result in held.items():
         say(f"Held {day}: {result.detail}")
+    holds = Holds(settings.store)
+    for day in holds.by_day:
+        say(f"Held {day}: {holds.describe(day)}")
     for day, result in sorted(ledger.items()):
         if result.state == "accepted":
             say(f"Accepted {day}: {result.accepted_reason}")
@@ -61,19 +65,39 @@ def status() -> None:
     say(
         f"Last success: {beat.day}, at {beat.at:%Y-%m-%d %H:%M} UTC." if beat else "No run has succeeded yet."
     )
+    say(_backup_age(settings))
+
+
+def _backup_age(settings: "Settings") -> str:
+    from elt import clock
+    from elt.errors import LakehouseError
+    from lakehouse.upkeep import backup
+
+    try:
+        if not backup.is_configured(settings):
+            return "No backup is set: see LAKEHOUSE_BACKUP_URL."
+        last = backup.last_backup(settings)
+    except LakehouseError as error:
+        return f"The backup cannot be read: {error}"
+    if last is None:
+        return "No backup has been made yet."
+    hours = (clock.now() - last).total_seconds() / 3600
+    return f"Last backup: {hours:.1f} hours ago, at {last:%Y-%m-%d %H:%M} UTC."
 
 
 def _first_rows(settings: "Settings") -> Mapping[str, Mapping[int, datetime]]:
     from elt.errors import LakehouseError
+    from elt.offload.identity import check_source
     from elt.source.reader import TableReader
     from elt.source.schema import inspect
-    from lakehouse.pipeline.access import source_session
+    from lakehouse.pipeline.access import archive_of, source_session
     from lakehouse.terminal import tell
 
     if settings.source is None:
         return {}
     try:
         with source_session(settings) as session:
+            check_source(archive_of(settings).read_only(), session)
             return {name: TableReader(session, table).first_rows for name, table in inspect(session).items()}
     except LakehouseError as error:
         tell(f"warning: {error} This is from the archive alone.")

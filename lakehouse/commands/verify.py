@@ -18,10 +18,10 @@ def verify(
     last: Last = None,
     source: Annotated[bool, typer.Option(help="Compare with the source too.")] = True,
 ) -> None:
-    """Check that source, archive and lake agree, per day and table. Exits 2 if they do not.
+    """Check that the source, the objects, their manifests, the index and the lake agree. Exits 2 if not.
 
-    It reads every archived object in the range, which by default is all of history. Rows that the source
-    has purged are no mismatch.
+    It changes nothing. It reads every archived object in the range, which by default is all of
+    history. Rows that the source has purged are no mismatch.
 
     Example: lakehouse verify --from yesterday
     """
@@ -45,7 +45,8 @@ def verify(
     if wrong:
         raise RefusedError(
             f"Mismatch on {describe({line.day for line in wrong})}. Run `lakehouse run` with --from and --to "
-            "on those days, or `lakehouse rebuild` if only the lake is wrong."
+            "on those days, `lakehouse restore` if objects are lost, or `lakehouse rebuild` "
+            "if only the lake is wrong."
         )
     rows_checked = sum(line.archived_rows or 0 for line in lines)
     say(f"All agree: {rows_checked:,} archived rows on {len({line.day for line in lines})} days.")

@@ -6,6 +6,8 @@ from datetime import date
 from elt import days
 from elt.errors import UsageError
 
+_OLDEST_DAY = date(1970, 1, 1)
+
 
 def parse_day(text: str) -> date:
     """A closed UTC day."""
@@ -26,17 +28,27 @@ def parse_day(text: str) -> date:
 def closed(day: date) -> date:
     if day > (newest := days.yesterday()):
         raise UsageError(f"{day} has not closed yet. The newest closed UTC day is {newest}.")
+    if day < _OLDEST_DAY:
+        raise UsageError(
+            f"{day} is before {_OLDEST_DAY.year}, and so before any observation. Check the year."
+        )
     return day
 
 
 def parse_range(first: str | None, last: str | None) -> tuple[date | None, date]:
     """With no first day, every day through the last that is new or changed."""
-    end = days.yesterday() if last is None else parse_day(last)
-    if first is None:
-        return None, end
-    start = parse_day(first)
-    if start > end:
-        raise UsageError(f"The range from {start} to {end} runs backwards. Swap --from and --to.")
-    if (end - start).days >= days.MAX_RANGE_DAYS:
-        raise UsageError(f"The range from {start} to {end} is over ten years long. Take it in parts.")
-    return start, end
+    if first is not None:
+        return parse_days(first, "yesterday" if last is None else last)
+    return None, days.yesterday() if last is None else parse_day(last)
+
+
+def parse_days(first: str, last: str) -> tuple[date, date]:
+    return checked_range(parse_day(first), parse_day(last))
+
+
+def checked_range(first: date, last: date) -> tuple[date, date]:
+    if first > last:
+        raise UsageError(f"The range from {first} to {last} runs backwards. Swap its ends.")
+    if (last - first).days >= days.MAX_RANGE_DAYS:
+        raise UsageError(f"The range from {first} to {last} is over ten years long. Take it in parts.")
+    return closed(first), closed(last)

@@ -1,10 +1,11 @@
-"""Settings, from the environment and `.env`, checked before any work starts."""
+"""Settings, from the environment and `.env`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from elt.errors import UsageError
 from elt.postgres import Dsn
@@ -14,9 +15,13 @@ from elt.storage.store import Location, Store
 from elt.transform.dbt_runner import PACKAGED_PROJECT, Dbt
 from lakehouse import redaction
 from lakehouse.config.envfile import read_env_file
+from lakehouse.config.own_models import own_models_folder
 from lakehouse.config.storage import storage_location
 from lakehouse.config.values import database, http_url, local_folder, local_path, number, whole_number
 from publish.lake import Lake
+
+CATALOG_SETTING = "LAKEHOUSE_CATALOG_URL"
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,9 @@ class Settings:
     dbt_project: Path
     # Every value that is set, for the commands that have settings of their own.
     env: Mapping[str, str] = field(repr=False)
+    start_delay_minutes: int = 30
+    # By setting: why its value was not used. See `load_settings_leniently`.
+    problems: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def store(self) -> Store:
@@ -51,7 +59,11 @@ class Settings:
 
     @property
     def dbt(self) -> Dbt:
-        return Dbt(self.home, self.dbt_project, self.memory_limit)
+        return Dbt(self.home, self.dbt_project, self.memory_limit, own_models=own_models_folder(self.env))
+
+    def require_valid(self) -> None:
+        if self.problems:
+            raise UsageError("\n".join(self.problems.values()))
 
     def require_source(self) -> Dsn:
         if self.source is None:
@@ -69,38 +81,62 @@ def read_environment() -> dict[str, str]:
 
 def load_settings(env: Mapping[str, str] | None = None) -> Settings:
     """From `env` alone if it is given, else from the environment and `.env`."""
-    env = read_environment() if env is None else _set_values(env)
-    redaction.learn_environment(env)
-    home = local_folder("LAKEHOUSE_HOME", env.get("LAKEHOUSE_HOME", ".lakehouse"))
+    settings = load_settings_leniently(env)
+    settings.require_valid()
+    return settings
+
+
+def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
+    """For a run, which saves rows first. Only a bad home, storage or source is an error here.
+
+    Any other bad setting gets its default and is listed in `problems`.
+    """
+    given = read_environment() if env is None else _set_values(env)
+    redaction.learn_environment(given)
+    home = local_folder("LAKEHOUSE_HOME", given.get("LAKEHOUSE_HOME", ".lakehouse"))
+    problems: dict[str, str] = {}
+
+    def read(parse: Callable[..., _T], name: str, *limits: float) -> _T:
+        try:
+            return parse(given, name, *limits)
+        except UsageError as error:
+            problems[name] = str(error)
+            return parse({}, name, *limits)
+
     return Settings(
         home=home,
-        storage=storage_location(env, home),
-        source=database(env, "LAKEHOUSE_SOURCE_URL"),
-        catalog=database(env, "LAKEHOUSE_CATALOG_URL"),
-        writeback=database(env, "LAKEHOUSE_WRITEBACK_URL"),
-        webhook_url=http_url(env, "LAKEHOUSE_WEBHOOK_URL"),
-        targets=local_path("LAKEHOUSE_TARGETS", env["LAKEHOUSE_TARGETS"])
-        if "LAKEHOUSE_TARGETS" in env
-        else None,
-        lookback_days=whole_number(env, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
-        retention_days=whole_number(env, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650),
-        max_silent_fraction=number(env, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
-        source_connections=whole_number(env, "LAKEHOUSE_SOURCE_CONNECTIONS", 2, 1, 32),
-        statement_timeout=number(env, "LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS", 60, 1, 86400),
-        memory_limit=f"{whole_number(env, 'LAKEHOUSE_MEMORY_MB', 1200, 256, 1_000_000)}MB",
-        snapshot_days=whole_number(env, "LAKEHOUSE_SNAPSHOT_DAYS", 7, 0, 3650),
-        deadman_hours=number(env, "LAKEHOUSE_DEADMAN_HOURS", 26, 0, 8760),
-        dbt_project=_dbt_project(env),
-        env=env,
+        storage=storage_location(given, home),
+        source=database(given, "LAKEHOUSE_SOURCE_URL"),
+        catalog=read(database, CATALOG_SETTING),
+        writeback=read(database, "LAKEHOUSE_WRITEBACK_URL"),
+        webhook_url=read(http_url, "LAKEHOUSE_WEBHOOK_URL"),
+        targets=read(_optional_path, "LAKEHOUSE_TARGETS"),
+        lookback_days=read(whole_number, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
+        retention_days=read(
+            whole_number, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650
+        ),
+        max_silent_fraction=read(number, "LAKEHOUSE_MAX_SILENT_FRACTION", 0.5, 0, 1),
+        source_connections=read(whole_number, "LAKEHOUSE_SOURCE_CONNECTIONS", 2, 1, 32),
+        statement_timeout=read(number, "LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS", 60, 1, 86400),
+        memory_limit=f"{read(whole_number, 'LAKEHOUSE_MEMORY_MB', 1200, 256, 1_000_000)}MB",
+        snapshot_days=read(whole_number, "LAKEHOUSE_SNAPSHOT_DAYS", 7, 0, 3650),
+        deadman_hours=read(number, "LAKEHOUSE_DEADMAN_HOURS", 26, 0, 8760),
+        dbt_project=read(_dbt_project, "LAKEHOUSE_DBT_PROJECT"),
+        env=given,
+        start_delay_minutes=read(whole_number, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440),
+        problems=problems,
     )
+
+
+def _optional_path(env: Mapping[str, str], name: str) -> Path | None:
+    return local_path(name, env[name]) if name in env else None
 
 
 def _set_values(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in env.items() if value.strip()}
 
 
-def _dbt_project(env: Mapping[str, str]) -> Path:
-    name = "LAKEHOUSE_DBT_PROJECT"
+def _dbt_project(env: Mapping[str, str], name: str) -> Path:
     project = local_path(name, env[name]) if name in env else PACKAGED_PROJECT
     if not (project / "dbt_project.yml").is_file():
         raise UsageError(

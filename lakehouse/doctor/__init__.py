@@ -10,7 +10,7 @@ from lakehouse.alerting import alerts
 from lakehouse.config.settings import Settings
 from lakehouse.config.targets import read_targets
 from lakehouse.config.values import http_url
-from lakehouse.doctor import databases, grants, server, source, storage
+from lakehouse.doctor import databases, grants, identity, server, source, storage
 from lakehouse.doctor.diagnosis import Diagnosis, Status, guarded
 from lakehouse.upkeep import backup
 
@@ -45,6 +45,7 @@ def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]
         else:
             yield Diagnosis(Status.OFF, subject, _UNSET[subject])
     yield from guarded("storage", storage.check_storage(settings))
+    yield from guarded("storage", identity.check_identities(settings))
     if not pooled:
         yield from guarded("lake", storage.check_lake(settings))
     yield from guarded("backup", _backup(settings))

@@ -10,6 +10,7 @@ from lakehouse.config.settings import Settings
 from lakehouse.doctor.diagnosis import Diagnosis, Status
 from publish.lake import NOTHING_PUBLISHED, connect
 from publish.maintenance_guard import check_layout
+from publish.ownership import check_last_writer
 
 # The store has no delete, so every probe reuses one object.
 _PROBE = "control/doctor.probe"
@@ -38,6 +39,7 @@ def check_storage(settings: Settings) -> Iterator[Diagnosis]:
 def check_lake(settings: Settings) -> Iterator[Diagnosis]:
     try:
         with connect(settings.lake) as con:
+            check_last_writer(con, settings.lake, settings.store)
             [(version,)] = con.execute("from current_snapshot()").fetchall()
             tables = con.execute("select table_name from ducklake_table_info('lake') where file_count > 0")
             # Only reading a row shows that DuckDB, too, reaches the storage.

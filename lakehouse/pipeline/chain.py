@@ -1,22 +1,20 @@
-"""Runs stages in order, and sees that however it ends, the run is on record and a failure is alerted."""
+"""Runs a command's steps in this process, following `policy`. The DAG runs the same steps as tasks."""
 
-import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from elt import days
 from elt.errors import FormatError, RefusedError, TransientError
+from lakehouse import interrupts
 from lakehouse.config.settings import Settings
-from lakehouse.config.targets import read_targets
 from lakehouse.failures import classify
-from lakehouse.pipeline import run_record, stages
+from lakehouse.pipeline import policy, runner
+from lakehouse.pipeline.ending import alert_failure, record_run
+from lakehouse.pipeline.policy import Outcome, Plan
 from lakehouse.pipeline.runs import Failure, Run, StageReport, new_run
 
-log = logging.getLogger(__name__)
-
 CHAIN = ("offload", "gate", "transform", "publish", "heartbeat")
-REBUILD = ("gate", "transform", "publish")
+REBUILD = policy.plan_for("rebuild").steps
 
 
 def run(settings: Settings, first: date | None = None, last: date | None = None) -> list[StageReport]:
@@ -27,71 +25,83 @@ def run(settings: Settings, first: date | None = None, last: date | None = None)
 def execute(
     settings: Settings, run: Run, names: Sequence[str], tell: Callable[[StageReport], None] = lambda _: None
 ) -> list[StageReport]:
-    if run.command in ("run", "offload", "gate"):
+    """However it ends, the run is recorded and each failure is alerted. Then the first error is raised."""
+    plan = policy.plan_for(run.command, names)
+    if "offload" in plan.steps or ("gate" in plan.steps and plan.asks_source):
         settings.require_source()
-    if "transform" in names or "publish" in names:
-        read_targets(settings.targets)
-    reports: list[StageReport] = []
-    name = names[0]
+    if "offload" not in plan.steps:
+        runner.check_settings(settings, plan)
+    progress = _Progress(settings, run, plan, tell)
     try:
-        for name in names:
-            reports.append(getattr(stages, name)(settings, run))
-            tell(reports[-1])
-        if "heartbeat" in names and settings.writeback:
-            from lakehouse.pipeline.writeback import write_back
-
-            name = "writeback"
-            write_back(settings)
-    except Exception as error:
-        failure = Failure(name, str(classify(error)))
-        if isinstance(error, FormatError):
-            # A newer release's storage is not ours to write to.
-            _alert(settings, run, failure)
-        else:
-            lake_down = name in ("transform", "publish") and isinstance(error, TransientError)
-            finish(settings, run, reports, failure, reach_lake=not lake_down)
+        for step in plan.steps:
+            if policy.may_run(step, plan, progress.outcomes):
+                progress.attempt(step)
+    except KeyboardInterrupt:
+        progress.end_interrupted()
         raise
-    finish(settings, run, reports, None)
+    progress.end()
+    if progress.errors:
+        raise next(iter(progress.errors.values()))
+    reports = policy.reports_of(progress.outcomes)
     if refused := sorted({day for report in reports for day in report.refused}):
         raise RefusedError(_refusal(settings, refused))
     return reports
 
 
-def finish(
-    settings: Settings,
-    run: Run,
-    reports: Sequence[StageReport],
-    failure: Failure | None,
-    reach_lake: bool = True,
-) -> None:
-    """Trouble here is only logged: it must not hide the run's result, and the next run makes up for it."""
-    if failure:
-        _alert(settings, run, failure)
-    with _logged("The run is not in pipeline_run_log yet"):
-        run_record.save(settings, run, reports, failure)
+class _Progress:
+    """What the steps of one run have left so far."""
+
+    def __init__(self, settings: Settings, run: Run, plan: Plan, tell: Callable[[StageReport], None]) -> None:
+        self.settings, self.run, self.plan, self.tell = settings, run, plan, tell
+        self.outcomes: list[Outcome] = []
+        # Each failed step's first error.
+        self.errors: dict[str, Exception] = {}
+        self.step = plan.steps[0]
+
+    def attempt(self, step: str) -> None:
+        self.step, task = step, policy.STEPS[step].task
+        try:
+            result = runner.run_step(self.settings, self.run, self.plan, step)
+            for table, error in result.failed_tables.items():
+                self._fail(f"{task}.{table}", error)
+            if result.report:
+                self.outcomes.append(Outcome(task, result.report.to_json(), False, None))
+                self.tell(result.report)
+            if self.plan.steps == ("offload",):
+                self.settings.require_valid()
+        except Exception as error:
+            if not interrupts.was_interrupted():
+                self._fail(task, error)
+        if interrupts.was_interrupted():
+            raise KeyboardInterrupt
+
+    def end(self) -> None:
+        failures = policy.failures_of(self.outcomes)
+        for failure in failures:
+            alert_failure(self.settings, self.run, failure, raised=failure is failures[0])
+        if any(isinstance(error, FormatError) for error in self.errors.values()):
+            return  # A newer release's storage is not ours to write to.
+        lake_is_down = any(
+            isinstance(self.errors.get(step), TransientError) for step in ("transform", "publish")
+        )
         # An offload by itself neither needs the lake nor waits for its lock.
-        if reach_lake and (failure or run.command != "offload"):
-            run_record.copy_to_lake(settings, everything=run.command == "rebuild")
+        reach_lake = not lake_is_down and bool(failures or self.plan.steps != ("offload",))
+        reports = policy.reports_of(self.outcomes)
+        from_scratch = self.plan.from_scratch and "publish" in {report.stage for report in reports}
+        record_run(self.settings, self.run, reports, failures, reach_lake, from_scratch)
 
+    def end_interrupted(self) -> None:
+        """Whoever pressed Ctrl-C needs no alert. Nothing here waits for another run."""
+        stopped = Failure(self.step, interrupts.message())
+        failures = [*policy.failures_of(self.outcomes), stopped]
+        record_run(self.settings, self.run, policy.reports_of(self.outcomes), failures, wait_for_lake=False)
+        for failure in failures:
+            if failure is not stopped or not interrupts.is_from_keyboard():
+                alert_failure(self.settings, self.run, failure, raised=failure is stopped)
 
-def _alert(settings: Settings, run: Run, failure: Failure) -> None:
-    from lakehouse.alerting import alerts
-    from lakehouse.pipeline import writeback
-    from lakehouse.upkeep import status
-
-    if failure.stage == "writeback":
-        writeback.alert(settings, failure.message)
-        return
-    alert = alerts.Alert(
-        stage=failure.stage,
-        days=tuple(days.between(run.first or run.last, run.last)),
-        cause=failure.message,
-        next_step="Fix the cause, with the help of `lakehouse doctor`, and run again.",
-        runbook="A failed run",
-        hours_left=status.hours_left(settings),
-        raised=True,
-    )
-    alerts.send(settings, alert)
+    def _fail(self, task: str, error: Exception) -> None:
+        self.outcomes.append(Outcome(task, None, True, str(classify(error))))
+        self.errors.setdefault(self.step, error)
 
 
 def _refusal(settings: Settings, refused: Sequence[date]) -> str:
@@ -103,11 +113,3 @@ def _refusal(settings: Settings, refused: Sequence[date]) -> str:
         f"The gate holds {days.describe(refused)}. {newest}{detail}\n"
         "See `lakehouse status`, and 'A held day' in RUNBOOK.md."
     )
-
-
-@contextmanager
-def _logged(what: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        log.warning("%s: %s", what, classify(error), exc_info=log.isEnabledFor(logging.DEBUG))

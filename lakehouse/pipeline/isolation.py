@@ -1,6 +1,6 @@
 """Runs one of `lakehouse.pipeline.steps` in a process of its own, for a scheduler.
 
-DuckDB, libpq and dbt do not all heed an exception raised by a timer, but a process can always be ended.
+DuckDB, libpq and dbt may ignore an exception raised by a timer, but a process can always be killed.
 Its log is redacted before the scheduler sees it, and its death by the kernel is an error like any other.
 """
 
@@ -36,13 +36,26 @@ def run_step(name: str, **arguments: Any) -> Any:
             child.stdin.write(json.dumps([name, arguments]).encode() + b"\n")
             child.stdin.flush()
             for line in child.stderr:
-                log.info("%s", line.decode(errors="replace").rstrip())
+                _pass_on(line.decode(errors="replace").rstrip())
             child.wait()
         finally:
             # Every stage is safe to kill at any point.
             child.kill()
         reply.seek(0)
         return _result(name, child.returncode, reply.read())
+
+
+def _pass_on(line: str) -> None:
+    """Our own log records come as JSON, with their level. Anything else is a library's output."""
+    try:
+        level, text = json.loads(line)["log"]
+    except (ValueError, KeyError, TypeError):
+        level, text = logging.INFO, line
+    log.log(level, "%s", text)
+
+
+def _send_log(level: int, text: str) -> None:
+    print(json.dumps({"log": [level, text]}), file=sys.stderr, flush=True)
 
 
 def _result(name: str, status: int, reply: bytes) -> Any:
@@ -60,18 +73,20 @@ def _result(name: str, status: int, reply: bytes) -> Any:
 def _answer(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     import traceback
 
-    from lakehouse.config.settings import load_settings
+    from elt.storage.modes import closed_to_others
+    from lakehouse.config.settings import load_settings_leniently
     from lakehouse.pipeline import steps
     from lakehouse.redaction import redact
-    from lakehouse.terminal import start_logging, tell
+    from lakehouse.terminal import start_logging
 
-    start_logging(debug=False)
+    start_logging(debug=False, write=_send_log)
     try:
-        return {"result": getattr(steps, name)(load_settings(), **arguments)}
+        with closed_to_others():
+            return {"result": getattr(steps, name)(load_settings_leniently(), **arguments)}
     except Exception as error:
         failure = classify(error)
         if failure is not error:
-            tell(traceback.format_exc())
+            _send_log(logging.ERROR, redact(traceback.format_exc()))
         return {"error": redact(str(failure)), "transient": isinstance(failure, TransientError)}
 
 
@@ -88,8 +103,9 @@ def _serve() -> None:
         # Whatever a library prints joins the log.
         os.dup2(2, 1)
         json.dump(_answer(name, arguments), reply)
-    if any(thread.name == "lake" for thread in threading.enumerate()):
-        # It is stuck on a frozen catalog, and would hang the interpreter's shutdown.
+    from publish.lock import is_write_stuck
+
+    if is_write_stuck():
         os._exit(0)
 
 

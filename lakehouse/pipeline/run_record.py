@@ -10,6 +10,7 @@ from elt import clock, days
 from elt.storage.directory import DirectoryStore
 from elt.storage.locks import file_lock
 from elt.storage.records import Record
+from gate.holds import Holds
 from gate.ledger import GateResult, read_ledger
 from lakehouse.config.settings import Settings
 from lakehouse.pipeline.runs import Failure, Run, StageReport
@@ -19,7 +20,7 @@ _TIMED = ("offload", "gate", "transform", "publish")
 
 
 def save(settings: Settings, run: Run, reports: Sequence[StageReport], failure: Failure | None) -> None:
-    """By way of the home folder: a run that fails because the storage is down is filed by a later one."""
+    """The record goes to the home folder first, so that a later run files it if the storage is down."""
     from publish.run_log import write_run
 
     outbox = DirectoryStore(settings.home)
@@ -29,21 +30,24 @@ def save(settings: Settings, run: Run, reports: Sequence[StageReport], failure: 
         ledger = read_ledger(settings.store)
         for key in outbox.tags("unfiled-runs"):
             rows = json.loads((settings.home / key).read_bytes())
-            write_run(settings.store, [_with_verdict(row, ledger) for row in rows])
+            write_run(settings.store, [_with_gate_result(row, ledger) for row in rows])
             (settings.home / key).unlink()
 
 
-def copy_to_lake(settings: Settings, everything: bool = False) -> None:
+def copy_to_lake(settings: Settings, everything: bool = False, wait: bool = True) -> None:
     from publish.lock import locked
     from publish.run_log import sync
 
-    with locked(settings.lake) as writer:
-        status = [
-            {"dt": day, "state": each.state, **_gate_columns(each)}
-            | {"accepted_reason": each.accepted_reason, "judged_at": each.judged_at}
-            for day, each in sorted(read_ledger(settings.store).items())
-        ]
+    with locked(settings.lake, wait) as writer:
+        ledger, holds = read_ledger(settings.store), Holds(settings.store)
+        status = [_day_status(day, result, holds) for day, result in sorted(ledger.items())]
         sync(writer, settings.store, status, everything)
+
+
+def _day_status(day: date, result: GateResult, holds: Holds) -> Record:
+    row = {"dt": day, "state": "held" if day in holds.whole_days else result.state, **_gate_columns(result)}
+    row["gate_detail"] = ". ".join(filter(None, (holds.describe(day), result.detail))) or None
+    return row | {"accepted_reason": result.accepted_reason, "judged_at": result.judged_at}
 
 
 def _rows(run: Run, reports: Sequence[StageReport], failure: Failure | None) -> list[Record]:
@@ -52,6 +56,7 @@ def _rows(run: Run, reports: Sequence[StageReport], failure: Failure | None) -> 
 
     refused = {day for report in reports for day in report.refused}
     judged, published = days_of("gate") | refused, days_of("publish")
+    removed = {day for report in reports if report.stage == "publish" for day in report.removed}
     versions = [report.lake_version for report in reports if report.lake_version is not None]
     added = sum((Counter(report.rows_added) for report in reports), Counter[date]())
     seconds = {stage: [report.seconds for report in reports if report.stage == stage] for stage in _TIMED}
@@ -68,13 +73,15 @@ def _rows(run: Run, reports: Sequence[StageReport], failure: Failure | None) -> 
     }
 
     def outcome(day: date) -> str:
+        if day in removed:
+            return "removed"
         if day in refused:
             return "refused"
         if versions:
             return "published" if day in published else "unchanged"
         return "failed" if failure else "done"
 
-    handled = {day for report in reports for day in report.days} | refused
+    handled = {day for report in reports for day in report.days} | refused | removed
     if not handled or (failure and not judged):
         handled |= set(days.between(run.first or run.last, run.last))
     return [
@@ -89,7 +96,7 @@ def _rows(run: Run, reports: Sequence[StageReport], failure: Failure | None) -> 
     ]
 
 
-def _with_verdict(row: Record, ledger: Mapping[date, GateResult]) -> Record:
+def _with_gate_result(row: Record, ledger: Mapping[date, GateResult]) -> Record:
     result = ledger.get(date.fromisoformat(row["dt"])) if row.pop("judged") else None
     return row | {"rows": result.rows, **_gate_columns(result)} if result else row
 

@@ -3,35 +3,48 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cache
 from secrets import token_hex
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from elt import clock, days
 from elt.days import describe
+
+_adapter = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
 class Run:
     id: str
+    # What was asked for, for the run log. The stages get their options from a `policy.Plan`.
     command: str
     started_at: datetime
     # None: every day through `last` that is new, changed or held.
     first: date | None
     last: date
 
+    @property
+    def scope(self) -> str:
+        """The days that it handles, in words."""
+        if self.first is None:
+            return f"{self.last}, and every earlier day that is new, changed or held"
+        return describe(days.between(self.first, self.last))
+
     def to_json(self) -> dict[str, Any]:
-        return {name: value and str(value) for name, value in vars(self).items()}
+        return dict(_adapter(Run).dump_python(self, mode="json"))
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "Run":
-        first = fields["first"] and date.fromisoformat(fields["first"])
-        started_at, last = datetime.fromisoformat(fields["started_at"]), date.fromisoformat(fields["last"])
-        return Run(fields["id"], fields["command"], started_at, first, last)
+        run: Run = _adapter(Run).validate_python(fields)
+        return run
 
 
 def new_run(command: str, first: date | None = None, last: date | None = None) -> Run:
     moment = clock.now()
-    return Run(f"{moment:%Y%m%dT%H%M%S}-{token_hex(3)}", command, moment, first, last or days.yesterday())
+    last = last or moment.date() - days.DAY
+    return Run(f"{moment:%Y%m%dT%H%M%S}-{token_hex(3)}", command, moment, first, last)
 
 
 @dataclass(frozen=True)
@@ -43,43 +56,35 @@ class StageReport:
     refused: tuple[date, ...] = ()
     rows_added: Mapping[date, int] = field(default_factory=dict)
     lake_version: int | None = None
+    # The days that it took out of the warehouse or the lake.
+    removed: tuple[date, ...] = ()
+    # What it did, in one line.
+    headline: str = ""
+    # What an operator should know, though the stage did not fail.
+    warnings: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
-        which = describe(self.days)
-        if self.stage == "heartbeat":
-            return f"written for {which}" if which else "not written: yesterday is held, or not in this run"
-        if self.stage == "offload":
-            text = f"{sum(self.rows_added.values()):,} new rows for {which}" if which else "no new rows"
-        elif self.stage == "gate":
-            text = f"{len(self.days) - len(self.refused)} of {len(self.days)} days admitted"
-        else:
-            text = which or "no day changed"
+        text = self.headline or describe(self.days) or "no day changed"
         text += f"; held: {describe(self.refused)}" if self.refused else ""
+        text += f"; taken out: {describe(self.removed)}" if self.removed else ""
         text += f"; lake version {self.lake_version}" if self.lake_version is not None else ""
         return f"{text} ({self.seconds:.1f} s)"
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            **vars(self),
-            "days": list(map(str, self.days)),
-            "refused": list(map(str, self.refused)),
-            "rows_added": {str(day): rows for day, rows in self.rows_added.items()},
-        }
+        return dict(_adapter(StageReport).dump_python(self, mode="json"))
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "StageReport":
-        return StageReport(
-            fields["stage"],
-            fields["seconds"],
-            tuple(map(date.fromisoformat, fields["days"])),
-            tuple(map(date.fromisoformat, fields["refused"])),
-            {date.fromisoformat(day): rows for day, rows in fields["rows_added"].items()},
-            fields["lake_version"],
-        )
+        report: StageReport = _adapter(StageReport).validate_python(fields)
+        return report
 
 
 @dataclass(frozen=True)
 class Failure:
     stage: str
     message: str
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,18 +1,15 @@
-"""Which days a scheduler's run means, when it may start, how it retries, and why it failed."""
+"""Which days a scheduler's run means, when it may start, and how it retries."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from elt import days
 from elt.errors import UsageError
-from lakehouse.config.dates import closed
+from lakehouse.config.dates import checked_range, closed, parse_day
 from lakehouse.config.settings import Settings
-from lakehouse.config.values import whole_number
 
 RETRY_DELAYS = (timedelta(minutes=2), timedelta(minutes=4), timedelta(minutes=8))
-GATE_TASK = "quality_gate"
-UNEXPLAINED = "Its task was killed, marked as failed, or stopped by Airflow. See the task's log."
 PARAMETERS = {
     "day": "Handle exactly this closed UTC day. Empty: catch up on every new, changed or held day.",
     "to_day": "With day: handle every day from that one through this one.",
@@ -28,33 +25,27 @@ class Trigger:
     logical_day: date | None
     interval_day: date | None
     parameters: Mapping[str, object]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a task left. `task` is its stage, or `offload.` and a table."""
-
-    task: str
-    report: Mapping[str, object] | None
-    failed: bool
-    cause: str | None
+    # The end of its data interval, in UTC.
+    interval_end: datetime | None = None
 
 
 def days_of(trigger: Trigger) -> tuple[date | None, date]:
     """The first and last day. No first day means every new, changed or held day through the last."""
     if trigger.kind == "backfill" and trigger.logical_day:
-        # A backfill may take over a manual run of that date, and with it that run's interval and parameters.
-        return closed(trigger.logical_day), trigger.logical_day
+        return _backfill_day(trigger, trigger.logical_day), trigger.logical_day
+    span = _interval_days(trigger)
     if asked := _asked(trigger.parameters):
+        if span[0] < span[1] and span != asked:
+            raise UsageError("The run has both `day` and a data interval of several days. Give one of them.")
         return asked
-    day = closed(trigger.interval_day or days.yesterday())
     # The trigger form fills in the present moment, and whoever leaves that means "run now".
-    catch_up = trigger.kind == "scheduled" or day == days.yesterday()
-    return None if catch_up else day, day
+    if trigger.kind == "scheduled" or span[0] == days.yesterday():
+        return None, closed(span[1])
+    return checked_range(*span)
 
 
 def start_delay(settings: Settings) -> timedelta:
-    return timedelta(minutes=whole_number(settings.env, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440))
+    return timedelta(minutes=settings.start_delay_minutes)
 
 
 def earliest_start(trigger: Trigger, delay: timedelta) -> datetime:
@@ -70,36 +61,36 @@ def retry_delay(try_number: int, max_tries: int) -> timedelta:
     return RETRY_DELAYS[-min(max(retries_left, 1), len(RETRY_DELAYS))]
 
 
-def failure_of(outcomes: Iterable[Outcome]) -> tuple[str, str] | None:
-    """The stage that failed, and each cause once. A gate that gave its verdict has sent its own alert."""
-    failed = [o for o in outcomes if o.failed and not (o.task == GATE_TASK and o.report)]
-    if not failed:
-        return None
-    tables: dict[str, list[str]] = {}
-    for outcome in failed:
-        tables.setdefault(outcome.cause or UNEXPLAINED, []).extend(outcome.task.split(".")[1:])
-    lines = (f"{cause} ({', '.join(names)})" if names else cause for cause, names in tables.items())
-    stage = failed[0].task.partition(".")[0]
-    return "gate" if stage == GATE_TASK else stage, "\n".join(lines)
+def _backfill_day(trigger: Trigger, day: date) -> date:
+    # A backfill can take over a manual run of its date. The interval and parameters are then that run's.
+    is_own_run = trigger.interval_day == day
+    if is_own_run and _asked(trigger.parameters) not in (None, (day, day)):
+        raise UsageError(
+            f"This run of a backfill is for {day}, and cannot take `day`. "
+            "Leave `day` empty, or trigger one run."
+        )
+    return closed(day)
+
+
+def _interval_days(trigger: Trigger) -> tuple[date, date]:
+    """Every day that the run's data interval touches. Its end is exclusive."""
+    first = trigger.interval_day or days.yesterday()
+    last = (trigger.interval_end - timedelta.resolution).date() if trigger.interval_end else first
+    return first, max(first, last)
 
 
 def _asked(parameters: Mapping[str, object]) -> tuple[date, date] | None:
     if unknown := sorted(set(parameters) - set(PARAMETERS)):
         raise UsageError(f"A run has no parameter '{unknown[0]}'. Use day, and to_day for a range.")
     first, last = (_day(name, parameters.get(name)) for name in PARAMETERS)
-    if first is None:
-        if last is not None:
-            raise UsageError(f"to_day={last} has no first day. Give day too.")
-        return None
-    last = last or first
-    if not 0 <= (last - first).days < days.MAX_RANGE_DAYS:
-        raise UsageError(f"day={first} to to_day={last} runs backwards or past ten years. Correct the range.")
-    return first, last
+    if first is None and last is not None:
+        raise UsageError(f"to_day={last} has no first day. Give day too.")
+    return checked_range(first, last or first) if first else None
 
 
 def _day(name: str, value: object) -> date | None:
     text = "" if value is None else str(value).strip()
     try:
-        return closed(date.fromisoformat(text)) if text else None
-    except ValueError:
-        raise UsageError(f"{name}={text} is not a day. Write it as {days.yesterday()}.") from None
+        return parse_day(text) if text else None
+    except UsageError as error:
+        raise UsageError(f"{name}={text[:40]} is not a day that can be run: {error}") from None

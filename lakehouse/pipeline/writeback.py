@@ -4,6 +4,7 @@ from elt.errors import UsageError
 from elt.postgres import Dsn
 from lakehouse.alerting import alerts
 from lakehouse.config.settings import Settings
+from lakehouse.pipeline.access import archive_of
 from publish.writeback import replace_baseline
 
 
@@ -18,7 +19,7 @@ def require_target(settings: Settings) -> Dsn:
 
 def write_back(settings: Settings) -> int:
     """The number of rows written. It is for the caller to `alert`, since the DAG retries first."""
-    return replace_baseline(settings.lake, require_target(settings))
+    return replace_baseline(settings.lake, require_target(settings), archive_of(settings).read_only())
 
 
 def alert(settings: Settings, cause: str) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from elt import clock, days
-from elt.archive.index import TableIndex, read_index
+from elt.archive.index import TableIndex
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec, retention
 from gate.ledger import GateResult, read_ledger
 from gate.results import Axis
 from lakehouse.config.settings import Settings
+from lakehouse.pipeline.access import archive_of
 
 log = logging.getLogger(__name__)
 
@@ -60,16 +61,16 @@ def table_status(
 
 def statuses(settings: Settings, first_rows: Mapping[str, Mapping[int, datetime]]) -> list[TableStatus]:
     """`first_rows` is what the source holds now, by table, if it could be asked."""
-    ledger, found = read_ledger(settings.store), []
+    archive, ledger, found = archive_of(settings).read_only(), read_ledger(settings.store), []
     for spec in DATED:
-        index = read_index(settings.store, spec) or TableIndex()
+        index = archive.index(spec)
         index.note_first_rows(first_rows.get(spec.name, {}))
         found.append(table_status(spec, index, ledger, retention(spec, settings.retention_days), clock.now()))
     return found
 
 
 def hours_left(settings: Settings) -> float | None:
-    """For alerts, so it asks only the storage and never raises. None: it cannot be told."""
+    """For alerts, so it asks only the storage and never raises. None means that it is unknown."""
     try:
         hours = [table.hours_left for table in statuses(settings, {}) if table.hours_left is not None]
     except (LakehouseError, OSError) as error:

@@ -45,6 +45,8 @@ def test_each_commands_help_has_an_example_that_the_command_takes(capsys, name):
         ("gate --from 2026-03-04 --to 2026-03-01", "backwards"),
         ("run --from 1999-01-01", "ten years"),
         ("explain fct_query_daily --day 9999-01-01", "has not closed"),
+        ("run --to 0001-01-01", "before 1970"),
+        ("hold 2026-03-04 --to 2026-03-01 --reason x", "backwards"),
         ("doctor", "LAKEHOUSE_SOURCE_URL"),
     ],
 )
@@ -63,10 +65,10 @@ def test_bad_usage_exits_64_before_any_work_with_one_line(capsys, tmp_path, line
     ],
     ids=["unknown key", "ambiguous size", "too large"],
 )
-def test_a_bad_targets_file_exits_64_before_any_work(capsys, tmp_path, source_url, content, named):
+def test_a_bad_targets_file_stops_a_build_before_any_work(capsys, tmp_path, content, named):
     (tmp_path / "targets.toml").write_text(content)
     env = {"LAKEHOUSE_HOME": str(tmp_path / "home"), "LAKEHOUSE_TARGETS": str(tmp_path / "targets.toml")}
-    outcome = command(capsys, env | {"LAKEHOUSE_SOURCE_URL": source_url}, "run")
+    outcome = command(capsys, env, "transform")
     assert outcome.status == 64 and named in outcome.err and not (tmp_path / "home").exists()
 
 

@@ -1,49 +1,100 @@
-"""The offload stage, and its word on what it found amiss."""
+"""The offload stage: checks the source's identity, saves its rows, and alerts on unexpected changes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import astuple
+from datetime import date
 
+from elt import days
+from elt.archive.layout import APART
+from elt.archive.manifest import short_hash
+from elt.archive.objects import Archive
 from elt.errors import LakehouseError
+from elt.offload.identity import DivergedSourceError, confirm_source, read_server
 from elt.offload.sync import Event, Notice
 from elt.offload.tables import OffloadResult, Scope, offload
 from elt.postgres import Session
-from elt.specs import BY_NAME, SPECS, TableSpec
+from elt.specs import SPECS, TableSpec
+from elt.storage.views import FolderStore
 from gate.ledger import held_days, read_ledger
 from gate.results import some_of
 from lakehouse.config.settings import Settings
 from lakehouse.pipeline.access import archive_of, source_of, source_session
-from lakehouse.pipeline.runs import Run, StageReport
+from lakehouse.pipeline.runs import Run, StageReport, count
 from lakehouse.terminal import progress
 
 log = logging.getLogger(__name__)
 
 
-def offload_days(settings: Settings, run: Run, tables: Sequence[str] | None) -> StageReport:
+def offload_run(settings: Settings, run: Run, specs: Sequence[TableSpec]) -> OffloadResult:
+    """The errors of single tables are in the result. Only one that stops them all is raised."""
     held = held_days(read_ledger(settings.store))
     scope = Scope(run.first, run.last, settings.lookback_days, settings.retention_days, held)
-    specs = SPECS if tables is None else [BY_NAME[name] for name in tables]
-    with source_session(settings) as session:
-        result = take(settings, session, scope, specs)
-    damage = [notice.text for notice in result.notices if notice.event is Event.DAMAGED]
-    # In a whole run the gate holds the damaged days, and the others go on.
-    if damage and run.command == "offload":
-        raise LakehouseError(f"{some_of(damage, shown=3)}.\nSee 'A damaged archive' in RUNBOOK.md.")
+    return _offload(settings, [scope], specs)
+
+
+def offload_again(settings: Settings, chosen: Collection[date]) -> None:
+    """Read these days of every table once more. The gate reports whatever is still missing."""
+    scopes = [Scope(day, day, settings.lookback_days, settings.retention_days) for day in sorted(chosen)]
+    _offload(settings, scopes, SPECS)
+
+
+def save_apart(settings: Settings, session: Session, specs: Sequence[TableSpec] = SPECS) -> str:
+    """Save a source that is not ours in an archive of its own, which no build reads. Returns its folder."""
+    folder = f"{APART}/{short_hash(astuple(read_server(session)))}"
+    archive = Archive(FolderStore(settings.store, folder), settings.home)
+    scope = Scope(None, days.yesterday(), settings.lookback_days, settings.retention_days)
+    offload(archive, session, scope, OffloadResult(), specs)
+    return folder
+
+
+def report(result: OffloadResult) -> StageReport:
     added = +result.added
-    return StageReport("offload", days=tuple(sorted(added)), rows_added=added)
+    parts = [f"{count(added.total(), 'new row')} for {days.describe(added)}"] if added else []
+    if not parts and not result.registries:
+        parts = ["no new rows"]
+    parts += [
+        f"{table}: {count(rows, 'row')}, {new} new or changed"
+        for table, (rows, new) in result.registries.items()
+    ]
+    return StageReport("offload", days=tuple(sorted(added)), rows_added=added, headline="; ".join(parts))
 
 
-def take(
-    settings: Settings, session: Session, scope: Scope, specs: Sequence[TableSpec] = SPECS
-) -> OffloadResult:
+def damage_error(result: OffloadResult) -> LakehouseError | None:
+    damage = [notice.text for notice in result.notices if notice.event is Event.DAMAGED]
+    return (
+        LakehouseError(f"{some_of(damage, shown=3)}.\nSee 'A damaged archive' in RUNBOOK.md.")
+        if damage
+        else None
+    )
+
+
+def _offload(settings: Settings, scopes: Sequence[Scope], specs: Sequence[TableSpec]) -> OffloadResult:
     result = OffloadResult()
-    try:
-        with progress("offload") as report:
-            extra = source_of(settings).extra_session
-            offload(archive_of(settings), session, scope, result, specs, report, extra)
-    finally:
-        # The manifests already note these, so no later run would tell of them.
-        _tell(settings, result.notices)
+    with source_session(settings) as session:
+        try:
+            confirm_source(archive_of(settings), session)
+        except DivergedSourceError:
+            save_apart(settings, session, specs)
+            raise
+        for scope in scopes:
+            offload_scope(settings, session, scope, specs, result)
     return result
+
+
+def offload_scope(
+    settings: Settings, session: Session, scope: Scope, specs: Sequence[TableSpec], result: OffloadResult
+) -> None:
+    told, extra_session = len(result.notices), source_of(settings).extra_session
+    try:
+        with progress("offload") as advance:
+            offload(archive_of(settings), session, scope, result, specs, advance, extra_session)
+    except LakehouseError as error:
+        if error not in result.failed.values():
+            raise
+    finally:
+        # The manifests already note these, so no later run would report them.
+        _tell(settings, result.notices[told:])
 
 
 def _tell(settings: Settings, notices: Sequence[Notice]) -> None:

@@ -1,4 +1,4 @@
-"""Any order of inserts, purges, backfills and reruns ends as one clean build of the offloaded rows."""
+"""Any order of inserts, purges, backfills, reruns and slips ends as one clean build of the offloaded rows."""
 
 import random
 
@@ -11,6 +11,52 @@ from tests.support.source import Source, ago, at
 
 DAYS = [ago(count) for count in (4, 3, 2, 1)]
 STEPS = 16
+SLIPS = ["stale_record", "lost_record", "foreign_source", "wrong_catalog", "restore"]
+FACTS = "from fct_samples order by all"
+
+
+class Operator:
+    """Makes slips. Each is either harmless, or refused with the lake unchanged."""
+
+    def __init__(self, site, dice, postgres, folder):
+        self.site, self.dice, self.postgres, self.folder = site, dice, postgres, folder
+        self.old_records = []
+
+    def remember_records(self):
+        keys = [key for key in self.site.store.tags("control") if key.endswith(".json") and "/runs/" not in key]
+        self.old_records.append({key: self.site.store.read(key)[0] for key in keys})
+
+    def stale_record(self):
+        old, now = self.dice.choice(self.old_records), self.old_records[-1]
+        changed = sorted(key for key in old.keys() & now.keys() if old[key] != now[key])
+        for key in self.dice.sample(changed, min(3, len(changed))):
+            self.site.overwrite(key, old[key])
+
+    def lost_record(self):
+        for key in self.dice.sample(sorted(self.old_records[-1]), 6):
+            self.site.remove(key)
+
+    def foreign_source(self):
+        other = Source(self.postgres.create_database(template="dbtower_template"))
+        other.register(1, 2, since=DAYS[0])
+        other.queries(DAYS[-1], 1, 2)
+        self._refused("run", LAKEHOUSE_SOURCE_URL=other.url)
+
+    def wrong_catalog(self):
+        where = {"LAKEHOUSE_HOME": str(self.folder / "other home"), "LAKEHOUSE_CATALOG_URL": ""}
+        storage = self.site.env.get("LAKEHOUSE_STORAGE_URL", str(self.site.settings.storage))
+        self._refused(self.dice.choice(["maintain", "publish"]), **where, LAKEHOUSE_STORAGE_URL=storage)
+
+    def restore(self):
+        self.site.command("backup", self.folder / "backup")
+        for key in self.site.store.tags("raw") | self.site.store.tags("control"):
+            self.site.remove(key)
+        self.site.command("restore", self.folder / "backup")
+
+    def _refused(self, command, **settings):
+        before = self.site.lake(FACTS)
+        self.site.with_env(**settings).command(command, expect=64)
+        assert self.site.lake(FACTS) == before
 
 
 def run(site, *args):
@@ -40,7 +86,14 @@ def test_any_order_equals_one_clean_build(request, site, source, postgres, backe
 
     for day in DAYS:
         source.queries(day, 1, 2, every=60)
-    for _ in range(STEPS):
+    run(site, "run", "--to", DAYS[0])
+    note(DAYS[0], DAYS[0])
+    operator = Operator(site, dice, postgres, tmp_path)
+    slips = dict(zip(dice.sample(range(STEPS), len(SLIPS)), SLIPS, strict=True))
+    for number in range(STEPS):
+        operator.remember_records()
+        if number in slips:
+            getattr(operator, slips[number])()
         first, last = sorted(dice.choices(DAYS, k=2))
         match dice.choice(["insert"] * 3 + ["purge", "offload", "backfill", "backfill", "run", "lose"]):
             case "insert":

@@ -12,6 +12,7 @@ import pytest
 from elt.errors import LakehouseError, TransientError
 from lakehouse.local.process import free_port
 from lakehouse.pipeline.isolation import run_step
+from lakehouse.pipeline.runs import new_run
 from publish.lock import locked
 from tests.dags.rig import until
 from tests.support.small_lake import write_lake
@@ -40,7 +41,7 @@ def steps(parent=None):
 
 
 def test_write_back_that_is_off_has_no_result():
-    assert run_step("writeback") is None
+    assert run_step("stage", stage="writeback", run=new_run("run").to_json()) is None
 
 
 def test_a_terminal_error_stays_terminal_and_its_log_is_passed_on(caplog):
@@ -48,7 +49,7 @@ def test_a_terminal_error_stays_terminal_and_its_log_is_passed_on(caplog):
     with pytest.raises(LakehouseError, match="No daily run has ever succeeded") as raised:
         run_step("deadman")
     assert not isinstance(raised.value, TransientError)
-    assert "The deadman alarm" in caplog.text
+    assert [each.levelname for each in caplog.records if "The deadman alarm" in each.message] == ["WARNING"]
 
 
 def test_a_transient_error_stays_transient(monkeypatch):

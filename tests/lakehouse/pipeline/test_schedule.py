@@ -5,13 +5,11 @@ import pytest
 from elt import clock, days
 from elt.errors import UsageError
 from lakehouse.config.settings import load_settings
+from lakehouse.pipeline.policy import UNEXPLAINED, Outcome, failures_of
 from lakehouse.pipeline.schedule import (
-    UNEXPLAINED,
-    Outcome,
     Trigger,
     days_of,
     earliest_start,
-    failure_of,
     retry_delay,
     start_delay,
 )
@@ -25,8 +23,10 @@ def _clock(monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: NOW)
 
 
-def trigger(kind, interval=None, logical=None, **parameters):
-    return Trigger("id", kind, logical or interval, interval, {"day": None, "to_day": None, **parameters})
+def trigger(kind, interval=None, logical=None, end=None, **parameters):
+    return Trigger(
+        "id", kind, logical or interval, interval, {"day": None, "to_day": None, **parameters}, end
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,11 @@ def trigger(kind, interval=None, logical=None, **parameters):
         (trigger("manual", day=str(OLD)), (OLD, OLD)),
         (trigger("manual", day=str(YESTERDAY)), (YESTERDAY, YESTERDAY)),
         (trigger("manual", YESTERDAY, day=str(OLDER), to_day=str(OLD)), (OLDER, OLD)),
+        (trigger("manual", OLDER, end=datetime(2026, 3, 5)), (OLDER, OLD)),
+        (trigger("manual", OLDER, end=datetime(2026, 3, 4, 9)), (OLDER, OLD)),
+        (trigger("manual", OLD, end=datetime(2026, 3, 5)), (OLD, OLD)),
+        (trigger("manual", YESTERDAY, end=datetime(2026, 3, 10)), (None, YESTERDAY)),
+        (trigger("backfill", OLD, day=str(OLD)), (OLD, OLD)),
     ],
 )
 def test_each_kind_of_run_means_its_days(given, expected):
@@ -59,6 +64,9 @@ def test_each_kind_of_run_means_its_days(given, expected):
         (trigger("manual", day=str(OLD), to_day=str(OLDER)), "backwards"),
         (trigger("manual", day="2001-01-01", to_day=str(OLD)), "ten years"),
         (trigger("manual", to_day=str(OLD)), "Give day too"),
+        (trigger("backfill", OLD, day=str(OLDER)), "cannot take `day`"),
+        (trigger("manual", OLDER, end=datetime(2026, 3, 5), day=str(OLD)), "Give one of them"),
+        (trigger("manual", OLD, end=datetime(2026, 3, 11)), "2026-03-10 has not closed"),
         (trigger("manual", dt=str(OLD)), "no parameter 'dt'"),
     ],
 )
@@ -104,4 +112,4 @@ def failed(task, cause=None, report=None):
     ],
 )
 def test_a_runs_failure_names_each_cause_once_and_leaves_a_refusal_to_the_gate(outcomes, expected):
-    assert failure_of(outcomes) == expected
+    assert [(each.stage, each.message) for each in failures_of(outcomes)] == ([expected] if expected else [])

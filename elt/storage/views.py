@@ -1,0 +1,55 @@
+"""Views of another store: one that keeps its writes in memory, and one of a single folder."""
+
+from pathlib import Path
+
+from elt.storage.store import Store
+
+
+class OverlayStore:
+    """Reads see the store and this view's own writes. The store itself never changes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._written: dict[str, tuple[bytes, str]] = {}
+
+    def read(self, key: str) -> tuple[bytes, str] | None:
+        return self._written.get(key) or self._store.read(key)
+
+    def fetch(self, key: str, destination: Path) -> str | None:
+        if key not in self._written:
+            return self._store.fetch(key, destination)
+        destination.write_bytes(self._written[key][0])
+        return self._written[key][1]
+
+    def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
+        tag = f"{replacing}+"
+        self._written[key] = content if isinstance(content, bytes) else content.read_bytes(), tag
+        return tag
+
+    def tags(self, folder: str, after: str = "") -> dict[str, str]:
+        own = {
+            key: tag
+            for key, (_, tag) in self._written.items()
+            if key.startswith(f"{folder}/") and key > after
+        }
+        return self._store.tags(folder, after) | own
+
+
+class FolderStore:
+    """One folder of a store, as a store of its own."""
+
+    def __init__(self, store: Store, folder: str) -> None:
+        self._store, self._prefix = store, f"{folder}/"
+
+    def read(self, key: str) -> tuple[bytes, str] | None:
+        return self._store.read(self._prefix + key)
+
+    def fetch(self, key: str, destination: Path) -> str | None:
+        return self._store.fetch(self._prefix + key, destination)
+
+    def write(self, key: str, content: bytes | Path, replacing: str | None) -> str:
+        return self._store.write(self._prefix + key, content, replacing)
+
+    def tags(self, folder: str, after: str = "") -> dict[str, str]:
+        found = self._store.tags(self._prefix + folder, after and self._prefix + after)
+        return {key.removeprefix(self._prefix): tag for key, tag in found.items()}

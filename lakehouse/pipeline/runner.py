@@ -1,0 +1,188 @@
+"""Runs one step of the chain, with its second tries.
+
+Data moves only forward, so a stage that finds its input stale or damaged raises or reports that. This module
+then repeats the earlier stage. Each stage is imported when it is needed, since a DAG task runs only one.
+"""
+
+import logging
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+from elt.errors import LakehouseError
+from elt.specs import BY_NAME, SPECS
+from lakehouse.config.settings import Settings
+from lakehouse.pipeline.policy import Plan
+from lakehouse.pipeline.runs import Run, StageReport
+
+if TYPE_CHECKING:
+    from publish.lock import Writer
+
+log = logging.getLogger(__name__)
+
+_TRIES_PER_DAY = 3
+
+
+@dataclass(frozen=True)
+class StepResult:
+    # None if the step is switched off, or no table could be offloaded.
+    report: StageReport | None
+    # The offload's errors, by table.
+    failed_tables: Mapping[str, LakehouseError] = field(default_factory=dict)
+
+
+def run_step(
+    settings: Settings, run: Run, plan: Plan, step: str, tables: Sequence[str] | None = None
+) -> StepResult:
+    started = time.monotonic()
+    result = (
+        _offload(settings, run, plan, tables)
+        if step == "offload"
+        else StepResult(_later_step(settings, run, plan, step))
+    )
+    seconds = round(time.monotonic() - started, 3)
+    return replace(result, report=result.report and replace(result.report, seconds=seconds))
+
+
+def check_settings(settings: Settings, plan: Plan) -> None:
+    """Raise for any setting that the steps after the offload cannot work with."""
+    from lakehouse.config.targets import read_targets
+
+    settings.require_valid()
+    if {"transform", "publish"} & set(plan.steps):
+        read_targets(settings.targets)
+
+
+def _offload(settings: Settings, run: Run, plan: Plan, tables: Sequence[str] | None) -> StepResult:
+    from lakehouse.pipeline.stages import offloading
+
+    specs = SPECS if tables is None else [BY_NAME[name] for name in tables]
+    result = offloading.offload_run(settings, run, specs)
+    # If a gate follows, it holds the damaged days and lets the others go on.
+    if "gate" not in plan.steps and (damage := offloading.damage_error(result)):
+        raise damage
+    return StepResult(offloading.report(result) if len(result.failed) < len(specs) else None, result.failed)
+
+
+def _later_step(settings: Settings, run: Run, plan: Plan, step: str) -> StageReport | None:
+    from lakehouse.pipeline.stages import closing
+
+    if step == "backup":
+        return _back_up(settings)
+    if step in ("heartbeat", "writeback"):
+        return closing.heartbeat(settings, run) if step == "heartbeat" else closing.writeback(settings)
+    check_settings(settings, plan)
+    if step == "gate":
+        from lakehouse.pipeline.stages import gating
+
+        return judge_with_second_try(settings, plan, gating.choose_days(settings, run, plan.from_scratch))
+    from elt.transform import warehouse
+    from lakehouse.pipeline.stages import building
+    from publish.lock import locked
+
+    # Without a source, a stale day is judged against its manifests alone.
+    plan = replace(plan, asks_source=plan.asks_source and settings.source is not None)
+    with locked(settings.lake) as writer:
+        if step == "publish":
+            return _publish(settings, run, plan, writer)
+        building.warn_of_unknown_instances(settings)
+        if plan.from_scratch:
+            warehouse.discard(settings.dbt)
+        return _transform(settings, plan)
+
+
+def judge_with_second_try(settings: Settings, plan: Plan, chosen: Collection[date]) -> StageReport:
+    from elt.archive.objects import DamageError
+    from lakehouse.pipeline.stages import gating, offloading
+
+    with gating.gate_lock(settings):
+        try:
+            judged = gating.examine_days(settings, chosen, plan.asks_source)
+        except DamageError:
+            # Of a registry, which every day needs.
+            if not (plan.tries_again and _repair(settings, ())):
+                raise
+            judged = gating.examine_days(settings, chosen, plan.asks_source)
+        if plan.tries_again and (again := {day for day, each in judged.items() if each.needs_offload}):
+            if damaged := {day for day in again if judged[day].damaged}:
+                _repair(settings, damaged)
+            if plan.asks_source:
+                # A row that arrives between the offload and the gate is no reason to hold its day.
+                offloading.offload_again(settings, again)
+            judged |= gating.examine_days(settings, again, plan.asks_source)
+        return gating.record_days(settings, chosen, judged)
+
+
+def _transform(settings: Settings, plan: Plan) -> StageReport:
+    """A day that has changed since the gate admitted it is judged again."""
+    from elt.transform.build import StaleError
+    from lakehouse.pipeline.stages import building
+
+    stale: list[date] = []
+    refused: set[date] = set()
+    while True:
+        try:
+            return replace(building.build_warehouse(settings), refused=tuple(sorted(refused)))
+        except StaleError as error:
+            stale.append(error.day)
+            if stale.count(error.day) >= _TRIES_PER_DAY:
+                raise
+            refused.update(judge_with_second_try(settings, plan, [error.day]).refused)
+
+
+def _publish(settings: Settings, run: Run, plan: Plan, writer: "Writer") -> StageReport:
+    from lakehouse.pipeline.access import archive_of
+    from lakehouse.pipeline.stages import building
+    from publish.loss_guard import LossError
+
+    # The lock was released after the transform, and another run or host may have admitted more since.
+    refused = _transform(settings, plan).refused
+    try:
+        report = building.publish_warehouse(settings, writer, run.id, plan.from_scratch)
+    except LossError as error:
+        # Look for the days in the backup, and among objects that the control records have lost track of.
+        _repair(settings, None)
+        archive_of(settings).indexes(all_objects=True)
+        judge_with_second_try(settings, replace(plan, asks_source=False), _days_found(settings, error.days))
+        refused += _transform(settings, plan).refused
+        report = building.publish_warehouse(settings, writer, run.id, plan.from_scratch)
+    return replace(report, refused=refused)
+
+
+def _back_up(settings: Settings) -> StageReport | None:
+    """If the backup holds rows that the storage lacks, they are restored first."""
+    from elt.archive.backup.outcome import StorageBehindError
+    from lakehouse.pipeline.stages import closing
+
+    try:
+        return closing.backup(settings)
+    except StorageBehindError:
+        if not _repair(settings, None):
+            raise
+        return closing.backup(settings)
+
+
+def _days_found(settings: Settings, lost: Collection[date]) -> set[date]:
+    """The days worth judging after a search: those that were found, and any others that have changed."""
+    from gate.judge import unjudged_days
+    from gate.ledger import read_ledger
+    from lakehouse.pipeline.access import archive_of
+
+    indexes = archive_of(settings).indexes()
+    found = {day for day in lost if any(index.day(day).content_hash for index in indexes.values())}
+    return found | unjudged_days(indexes, read_ledger(settings.store))
+
+
+def _repair(settings: Settings, chosen: Collection[date] | None) -> bool:
+    """Restore what is damaged from the backup, if one is set. A failure here must not hide the damage."""
+    from lakehouse.upkeep import backup
+
+    try:
+        if backup.is_configured(settings) and (done := backup.repair(settings, chosen)).repaired:
+            log.warning("The archive was repaired from the backup. %s", done)
+            return True
+    except LakehouseError as error:
+        log.warning("The backup could not repair the archive. %s", error)
+    return False
