@@ -19,7 +19,7 @@ import duckdb
 from elt.transform import dbt_runner
 
 _PARSE_CACHE = "TESTS_DBT_PARSE_CACHE"
-unpatched_connect = duckdb.connect
+_duckdb_connect = duckdb.connect
 _invoke = dbt_runner._invoke
 
 
@@ -35,10 +35,13 @@ def install():
 
 
 def _connect(*args, **options):
-    """Checking the extensions' signatures takes 0.3 to 0.6 s for each connection to the lake."""
+    """For the lake. Checking the extensions' signatures would take 0.3 to 0.6 s a connection.
+
+    On tables this small, a second thread only spins, and doubles the CPU time.
+    """
     if not args and options.get("config", {}).get("autoload_known_extensions") is False:
-        options["config"] = options["config"] | {"allow_unsigned_extensions": True}
-    return unpatched_connect(*args, **options)
+        options["config"] = options["config"] | {"allow_unsigned_extensions": True, "threads": 1}
+    return _duckdb_connect(*args, **options)
 
 
 def _invoke_with_parse_cache(args):
