@@ -55,7 +55,9 @@ def require_table(session: Session) -> None:
 def _export(lake: Lake, lake_ids: LakeIds, folder: Path) -> tuple[int, dict[int, list[Path]]]:
     current = list(lake_ids.on(date.max).values())
     superseded = [id_ for id_ in lake_ids.instances.values() if id_ not in current]
-    source_id = f"if(list_contains({current}::bigint[], instance_id), instance_id % {LAKE_ID_STEP}, instance_id)"
+    source_id = (
+        f"if(list_contains({current}::bigint[], instance_id), instance_id % {LAKE_ID_STEP}, instance_id)"
+    )
     is_current = f"not list_contains({superseded}::bigint[], instance_id)"
     mart = f"select * replace ({source_id} as instance_id) from {_MART} where {is_current}"
     with connect(lake) as con:

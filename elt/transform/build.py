@@ -98,7 +98,9 @@ class Transform:
 
     def _key(self, state: State, day: date, day_before: str) -> str:
         """A hash of everything that the day's facts are built from."""
-        return short_hash([state.logic_hash, self.admitted[day].content_hash, self._samples_key(day), day_before])
+        return short_hash(
+            [state.logic_hash, self.admitted[day].content_hash, self._samples_key(day), day_before]
+        )
 
     def _samples_key(self, day: date) -> str:
         """What the next day's build reads of this day. Empty if it reads nothing."""

@@ -23,7 +23,9 @@ class Operator:
         self.old_records = []
 
     def remember_records(self):
-        keys = [key for key in self.site.store.tags("control") if key.endswith(".json") and "/runs/" not in key]
+        keys = [
+            key for key in self.site.store.tags("control") if key.endswith(".json") and "/runs/" not in key
+        ]
         self.old_records.append({key: self.site.store.read(key)[0] for key in keys})
 
     def stale_record(self):
