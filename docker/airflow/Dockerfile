@@ -6,6 +6,7 @@ FROM python:3.11.13-slim-bookworm AS packages
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY lakehouse lakehouse
+COPY dags dags
 COPY elt elt
 COPY gate gate
 COPY publish publish

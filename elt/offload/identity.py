@@ -27,7 +27,7 @@ Registry = Mapping[int, Sequence[InstanceVersion]]
 
 # How many of a table's newest archived days are compared with a server that we have not read before.
 _DAYS_COMPARED = 2
-_ADOPT = "If it replaces the old DBTower for good, run `lakehouse adopt --reason TEXT`."
+_ADOPT = "If it replaces the old one for good, run `lakehouse adopt`: see 'Another source' in RUNBOOK.md."
 
 
 class ForeignSourceError(UsageError):
