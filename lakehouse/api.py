@@ -9,13 +9,12 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
 from elt.errors import LakehouseError, UsageError
+from elt.storage.modes import closed_to_others
 from lakehouse.failures import classify
 from lakehouse.redaction import redact
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-    from lakehouse.config.settings import Settings
 
 Overrides = Mapping[str, str | PathLike[str]]
 
@@ -43,13 +42,14 @@ def connect(at: int | None = None, *, env: Overrides | None = None) -> Iterator[
     Raises:
         LakehouseError: The lake cannot be opened. Errors in your own statements stay DuckDB's.
     """
+    from lakehouse.config.settings import load_settings
     from publish import lake
 
     if at is not None and (isinstance(at, bool) or not isinstance(at, Integral) or not 0 <= at < 2**63):
         raise UsageError(f"at={at!r} is not a version of the lake. `from snapshots()` lists the versions.")
     stack = ExitStack()
-    with _as_lakehouse_errors():
-        con = stack.enter_context(lake.connect(_settings(env).lake, at=at))
+    with _as_lakehouse_errors(), closed_to_others():
+        con = stack.enter_context(lake.connect(load_settings(_environment(env)).lake, at=at))
     # Not `with stack`: `lake.connect` would report the caller's own I/O errors as failures of the lake.
     try:
         yield con
@@ -74,25 +74,26 @@ def run(
         LakehouseError: Any other failure. Its subclass says whether trying again can help.
     """
     from lakehouse.config.dates import parse_range
+    from lakehouse.config.settings import load_settings_leniently
     from lakehouse.pipeline import chain
 
-    with _as_lakehouse_errors():
+    with _as_lakehouse_errors(), closed_to_others():
         days = parse_range(*(None if day is None else str(day) for day in (first, last)))
-        reports = chain.run(_settings(env), *days)
+        reports = chain.run(load_settings_leniently(_environment(env)), *days)
     published = [report for report in reports if report.stage == "publish"][-1]
     assert published.lake_version is not None
     rows = sum(sum(report.rows_added.values()) for report in reports)
     return RunResult(rows, tuple(published.days), published.lake_version)
 
 
-def _settings(overrides: Overrides | None) -> "Settings":
-    from lakehouse.config.settings import load_settings, read_environment
+def _environment(overrides: Overrides | None) -> dict[str, str]:
+    from lakehouse.config.settings import read_environment
 
     given = {
         name: fspath(value) if isinstance(value, PathLike) else str(value)
         for name, value in (overrides or {}).items()
     }
-    return load_settings(read_environment() | given)
+    return read_environment() | given
 
 
 @contextmanager

@@ -117,3 +117,15 @@ def test_every_failure_is_one_of_ours_and_shows_no_secret(kind, monkeypatch):
     monkeypatch.setattr("lakehouse.pipeline.chain.run", fail)
     with pytest.raises(lakehouse.LakehouseError, match=r"a library quoted \*\*\*"):
         lakehouse.run(env={"LAKEHOUSE_SOURCE_URL": "postgresql://reader:correct-horse@127.0.0.1/db"})
+
+
+def test_run_archives_before_it_reports_a_bad_setting_and_keeps_its_files_from_other_users(site, source):
+    source.fill(ago(1), 1, 2)
+    umask = os.umask(0o022)
+    try:
+        with pytest.raises(lakehouse.UsageError, match="LAKEHOUSE_SNAPSHOT_DAYS"):
+            lakehouse.run(env=site.env | {"LAKEHOUSE_SNAPSHOT_DAYS": "many"})
+    finally:
+        assert os.umask(umask) == 0o022
+    assert site.archived_ids() == source.ids()
+    assert [path for path in site.settings.storage.rglob("*") if path.stat().st_mode & 0o007] == []
