@@ -10,7 +10,9 @@ from pathlib import Path
 from elt.archive.backup import restore as restoring
 from elt.archive.backup import save as saving
 from elt.archive.backup.outcome import Outcome, StorageBehindError, listed
-from elt.archive.backup.same_source import check_same_source
+from elt.archive.backup.same_source import REGISTRY, check_same_source
+from elt.archive.manifest import read_manifest
+from elt.archive.objects import Archive
 from elt.errors import LakehouseError, RefusedError
 from elt.storage.factory import open_store
 from elt.storage.store import Location, Store, url
@@ -93,6 +95,22 @@ def repair(settings: Settings, days: Collection[date] | None = None) -> Restored
     return done
 
 
+def storage_is_behind(settings: Settings) -> bool:
+    """Whether the storage was lost or set back since the backup. It usually costs two small reads."""
+    backup, archive = _BackupStore(settings, backup_location(settings)), archive_of(settings)
+    ours, theirs = (
+        [entry.sha256 for entry in read_manifest(store, *REGISTRY).values()]
+        for store in (archive.store, backup)
+    )
+    if not theirs or ours == theirs:
+        return False
+    try:
+        _check_same_source(archive, backup)
+    except StorageBehindError:
+        return True
+    return False
+
+
 def last_backup(settings: Settings) -> datetime | None:
     """When the last complete backup began, in UTC. It raises if the backup cannot be reached."""
     if not is_configured(settings):
@@ -104,12 +122,16 @@ def check(settings: Settings) -> str:
     """Raise unless the configured backup can be read and written, and is this archive's."""
     backup, archive = _BackupStore(settings, backup_location(settings)), archive_of(settings)
     state = saving.read_state(backup)
-    with archive.scratch() as scratch:
-        storage, copy = saving.open_sides(archive, backup, backup.name)
-        check_same_source(storage, copy, scratch, backing_up=True)
+    _check_same_source(archive, backup)
     saving.claim(archive.store, backup, state, backup.name)
     last = f"{state.complete_at:%Y-%m-%d %H:%M} UTC" if state.complete_at else "none yet"
     return f"{backup.where} can be read and written; last complete backup: {last}"
+
+
+def _check_same_source(archive: Archive, backup: "_BackupStore") -> None:
+    with archive.scratch() as scratch:
+        storage, copy = saving.open_sides(archive, backup, backup.name)
+        check_same_source(storage, copy, scratch, backing_up=True)
 
 
 def _warn(problems: dict[str, str]) -> None:

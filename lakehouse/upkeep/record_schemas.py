@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from elt.archive.origin import Origin
 from elt.storage.records import Record, Schema
 from gate.acceptance import _AcceptancesRecord
+from gate.holds import _HoldsRecord
 from gate.ledger import _DetailsRecord, _LedgerRecord
 from lakehouse.alerting.heartbeat import _HeartbeatRecord
 from publish.run_log import _RunRecord
@@ -19,6 +20,7 @@ _SCHEMAS: dict[str, type[Schema]] = {
     "control/gate/ledger.json": _LedgerRecord,
     "control/gate/????-??-??.json": _DetailsRecord,
     "control/heartbeat.json": _HeartbeatRecord,
+    "control/holds/*": _HoldsRecord,
     "control/runs/*": _RunRecord,
     "control/source.json": Origin,
 }

@@ -139,7 +139,10 @@ class _Object:
         with rows.compare(self.partition, *in_order) as difference:
             if restoring and difference.storage_lacks and difference.backup_lacks:
                 return self._unite(difference, new, old)
-            storage_lacks = difference.storage_lacks
+            storage_lacks, backup_lacks = difference.storage_lacks, difference.backup_lacks
+        if restoring and not backup_lacks and new.entry.content_hash != old.entry.content_hash:
+            # A run saved the rows again. Acceptances and the lake know them by the backup's content hash.
+            storage_lacks = True
         if storage_lacks and not restoring:
             self.transfer.outcome.restorable[self.key] = "lacks rows that the backup has"
         if storage_lacks != restoring:

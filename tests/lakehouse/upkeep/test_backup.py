@@ -25,12 +25,14 @@ def test_a_backup_is_a_whole_archive_and_takes_what_is_added_later(site, source,
     assert files(backup, "raw") == files(site, "raw")
     assert clock.now() - backups.last_backup(site.settings) < timedelta(minutes=1)
     source.late_row(ago(1))
+    source.register(3)
     site.command("offload")
+    assert not backups.storage_is_behind(site.settings)
     records.write_record(site.store, "control/new/kind.json", {"entries": [{"at": "2026"}]})
     site.store.write("raw/apart/of/a/new/kind.parquet", site.store.read(KEY)[0], None)
     site.store.write("derived/cache.parquet", b"not backed up", None)
 
-    assert "2 objects" in site.command("backup").out
+    assert "3 objects" in site.command("backup").out
     assert files(backup, "raw") == files(site, "raw")
     assert files(backup, "control").keys() == files(site, "control").keys()
     assert not backup.store.tags("derived")
@@ -92,6 +94,7 @@ def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, sourc
     assert "lakehouse restore" in site.command("backup", expect=2).err
     source.purge_queries(ago(1))
     site.command("offload")
+    assert backups.storage_is_behind(site.settings)
     assert "history that the storage lacks" in site.command("backup", expect=2).err
     assert files(backup) == good
 

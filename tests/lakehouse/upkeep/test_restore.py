@@ -154,6 +154,30 @@ def test_a_lost_storage_that_a_run_has_refilled_ends_as_the_union(site, source, 
     assert files(backup, "raw") == files(site, "raw")
 
 
+def test_rows_that_a_run_has_saved_again_keep_the_hash_that_acceptances_know(site, source, backup, saved):
+    source.late_row(ago(1))
+    site.command("offload")
+    site.command("backup")
+    accepted = read_index(site.store, QUERIES).day(ago(1)).content_hash
+    lose(site)
+    site.command("offload")
+    assert read_index(site.store, QUERIES).day(ago(1)).content_hash != accepted
+    site.command("restore")
+    assert read_index(site.store, QUERIES).day(ago(1)).content_hash == accepted
+
+
+@pytest.mark.slow
+def test_a_run_fills_an_emptied_storage_from_the_backup(site, source, backup):
+    for day in (ago(2), ago(1)):
+        source.fill(day, 1, 2)
+    site.run()
+    every_id = source.ids()
+    source.purge_queries(ago(1))
+    lose(site)
+    site.run()
+    assert site.published() == site.archived_ids() == every_id
+
+
 def test_two_histories_of_the_same_hours_are_not_mixed(site, source, backup, saved):
     lose(site)
     source.sql("update query_snapshot set calls = calls + 1 where instance_id = 1")
