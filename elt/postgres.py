@@ -10,18 +10,28 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import psycopg2
-from psycopg2 import errorcodes
+from psycopg2 import errorcodes, errors
 
 from elt.errors import LakehouseError, StatementTimeoutError, TransientError, UsageError, first_line
+from elt.sql import literal
 
 CONNECT_TIMEOUT = 5
 # Lets the server's own statement timeout, which has the better message, fire first.
 _GRACE_SECONDS = 2
 # Whatever the server or the role sets, values are printed one way and in full.
-_SESSION = (
-    "set TimeZone = 'UTC'; set DateStyle = 'ISO, YMD'; set IntervalStyle = 'postgres'; "
-    "set extra_float_digits = 3; set jit = off; set max_parallel_workers_per_gather = 0"
-)
+_SETTINGS = {
+    "TimeZone": "UTC",
+    "DateStyle": "ISO, YMD",
+    "IntervalStyle": "postgres",
+    "extra_float_digits": "3",
+    "jit": "off",
+    "max_parallel_workers_per_gather": "0",
+}
+_BAD_TEXT = (errorcodes.CHARACTER_NOT_IN_REPERTOIRE, errorcodes.UNTRANSLATABLE_CHARACTER)
+
+
+class TextEncodingError(LakehouseError):
+    """The server holds a text that it cannot send as UTF-8."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +59,24 @@ class Dsn:
 
 
 class Session:
-    """One autocommit connection. No statement outlasts the timeout, even if the server goes silent."""
+    """One autocommit connection. No statement outlasts the timeout, even if the server goes silent.
 
-    def __init__(self, dsn: Dsn, label: str, timeout: float, read_only: bool = True) -> None:
-        self.dsn, self.label, self.timeout = dsn, label, timeout
+    Our settings are sent with each transaction and end with it. A pooler may run each transaction on
+    another server connection, and hand that connection to another client afterwards.
+    """
+
+    def __init__(
+        self,
+        dsn: Dsn,
+        label: str,
+        timeout: float,
+        read_only: bool = True,
+        settings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.dsn, self.label, self.timeout, self._read_only = dsn, label, timeout, read_only
+        self._preamble = _preamble(
+            {**_SETTINGS, "statement_timeout": str(int(timeout * 1000)), **(settings or {})}, read_only
+        )
         params: dict[str, Any] = {**dsn.guarded_params, "client_encoding": "UTF8"}
         try:
             self._connection = psycopg2.connect(**params)
@@ -64,14 +88,6 @@ class Session:
         self._closed = threading.Event()
         self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
         threading.Thread(target=self._watch, daemon=True).start()
-        try:
-            self.execute(
-                f"{_SESSION}; set statement_timeout = %s; set default_transaction_read_only = %s",
-                (int(timeout * 1000), read_only),
-            )
-        except BaseException:
-            self.close()
-            raise
 
     def __enter__(self) -> "Session":
         return self
@@ -86,17 +102,35 @@ class Session:
 
     def execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with self._statement() as cursor:
-            cursor.execute(sql, params)
+            try:
+                cursor.execute(self._with_settings(sql), params)
+            except errors.ActiveSqlTransaction:
+                if self._read_only or self._in_transaction:
+                    raise
+                # CREATE DATABASE and its like must be sent alone.
+                cursor.execute(sql, params)
             return cursor.fetchall() if cursor.description is not None else []
 
     def copy(self, sql: str, file: BinaryIO) -> None:
         """Run a `COPY` to or from a file."""
         with self._statement() as cursor:
-            cursor.copy_expert(sql, file)
+            cursor.copy_expert(self._with_settings(sql), file)
 
     def bind(self, sql: str, params: Sequence[object]) -> str:
         """The statement with its parameters quoted in, for `COPY`, which takes none."""
         return str(self._connection.cursor().mogrify(sql, params), "utf-8")
+
+    @property
+    def server_encoding(self) -> str:
+        return str(self._connection.get_parameter_status("server_encoding"))
+
+    @property
+    def _in_transaction(self) -> bool:
+        return bool(self._connection.get_transaction_status() != psycopg2.extensions.TRANSACTION_STATUS_IDLE)
+
+    def _with_settings(self, sql: str) -> str:
+        """Statements that are sent together are one transaction, which a `begin` among them keeps open."""
+        return sql if self._in_transaction else f"{self._preamble};\n{sql}"
 
     @contextmanager
     def _statement(self) -> Iterator[psycopg2.extensions.cursor]:
@@ -144,4 +178,13 @@ class Session:
             )
         if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError) or not error.pgcode:
             return TransientError(f"{where} broke off: {first_line(error)}. Run again once it is back.")
-        return LakehouseError(f"{where} says: {first_line(error)}")
+        kind = TextEncodingError if error.pgcode in _BAD_TEXT else LakehouseError
+        return kind(f"{where} says: {first_line(error)}")
+
+
+def _preamble(settings: Mapping[str, str], read_only: bool) -> str:
+    """SQL that applies the settings until the end of the transaction."""
+    local = {**settings, "transaction_read_only": "on"} if read_only else settings
+    calls = ", ".join(f"set_config({literal(name)}, {literal(value)}, true)" for name, value in local.items())
+    # A transaction can become writable only before its first query.
+    return f"select {calls}" if read_only else f"set transaction read write; select {calls}"

@@ -2,8 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from enum import StrEnum
+
+# No row can belong to an earlier day. A clock that was reset shows 1970, 1980 or 2000.
+EARLIEST_DAY = date(2010, 1, 1)
+# A timestamp in any other column is odd outside these years.
+ORDINARY_YEARS = range(1900, 2100)
+# In the registry of instances, in place of a name or an engine that is NULL or too long.
+UNKNOWN = "(unknown)"
 
 
 class Type(StrEnum):
@@ -51,20 +58,22 @@ class TableSpec:
     # DBTower's default. None: rows are not purged by age.
     retention_days: int | None = None
     sampling: Sampling | None = None
-    # Past its retention only the surplus rows go, so an old day is not a lost one.
+    # Past its retention DBTower deletes only surplus rows, so an old day does not count as purged.
     pruned_by_count: bool = False
     # Big enough that a plain run rechecks only the look-back.
     big: bool = False
     # Holds cumulative counters, so building a day needs the day before.
     counters: bool = False
-    # What a series is told apart by. Sorting on it makes the files small.
+    # The columns that identify a series. Sorting on them makes the files small.
     series: tuple[str, ...] = ()
-    # Its texts come again in every sample, and need cross the wire only once.
+    # Every sample repeats the same texts, so the source sends each text only once.
     repeated_texts: bool = False
     # Columns that DBTower never updates. Other values under a known id mean that the id was reused.
     identity: tuple[str, ...] = ()
     # Columns that exist and are left out on purpose.
     not_read: tuple[str, ...] = ()
+    # A registry's columns that the models need, each with the text that is archived in place of an odd value.
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -118,6 +127,7 @@ INSTANCES = TableSpec(
     ),
     identity=("name", "created_at"),
     not_read=("host", "port", "db_name", "username", "password", "use_tls", "console_url", "node_filter"),
+    stand_ins={"name": UNKNOWN, "type": UNKNOWN, "created_at": "0001-01-01 00:00:00"},
 )
 
 QUERIES = TableSpec(

@@ -42,6 +42,8 @@ def reconciliation(evidence: TableEvidence) -> Result:
         return Level.FAIL, some_of(sorted(problems), shown=3)
     if evidence.apart_rows:
         return Level.WARN, f"{evidence.apart_rows} source rows are another history, and are kept apart"
+    if evidence.odd_rows:
+        return Level.WARN, f"{evidence.odd_rows} odd rows are kept as text, and left out of the day"
     source = (
         "the source was not asked"
         if evidence.source_rows is None

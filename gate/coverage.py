@@ -68,7 +68,7 @@ def _expected_from(
     """The second of the day from which samples are expected, and why not from earlier."""
     assert spec.sampling
     registered = min((version.created_at for version in versions), default=datetime.min)
-    # Nothing tells a purged past from one that was never written, except that retention is the usual cause.
+    # The time before the table's first row was either purged or never written. Purged is the usual case.
     purged = max(index.day(day).purged_before or datetime.min, first_row or datetime.min)
     written = datetime.min if first_row else datetime.max
     if not spec.sampling.universal:
@@ -107,6 +107,8 @@ class _Subject:
             if reason != UNEXPLAINED:
                 return self._result(0, 0, "not_expected", reason)
             return self._result(DAY_SECONDS - start, 0, "silent", reason, quiet_since=start)
+        # Samples on a day that had been purged were stamped by a wrong clock, and promise no more.
+        due = not (start == DAY_SECONDS and late_because == "purged")
         start = min(start, float(times[0]))
         edges = np.concatenate(([start], times, [DAY_SECONDS]))
         gaps = [(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges) > tolerance)]
@@ -115,7 +117,7 @@ class _Subject:
         # A sample stands for one period, also where a gap follows it.
         observed = expected - sum(end - begin - (every if begin >= times[0] else 0) for begin, end in gaps)
         last = float(times[-1])
-        quiet_since = last if self._why(last, DAY_SECONDS) == UNEXPLAINED else None
+        quiet_since = last if due and self._why(last, DAY_SECONDS) == UNEXPLAINED else None
         if not gaps:
             return self._result(expected, observed, "complete", late_because, quiet_since)
         reason = UNEXPLAINED if UNEXPLAINED in reasons else reasons[0]

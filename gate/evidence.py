@@ -1,4 +1,4 @@
-"""Gathers what the axes judge: the objects themselves, and the source beside them. It judges nothing."""
+"""Gathers the evidence that the axes judge: it reads a day's objects, and compares them with the source."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from elt.archive.contents import Indexes, first_archived_day, read_instances
 from elt.archive.index import DaySummary
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, ArchivedDay, DamageError, new_file
+from elt.archive.odd_rows import OddRow, OddRows, list_files
 from elt.archive.origin import LakeIds, first_days, read_origin
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError
@@ -59,6 +60,8 @@ class TableEvidence:
     unreadable: str = ""
     # Source rows that were a second history of the day, and are kept apart.
     apart_rows: int = 0
+    # Source rows of the day that are kept as odd rows, and are in none of the counts above.
+    odd_rows: int = 0
 
 
 class EvidenceReader:
@@ -99,7 +102,7 @@ class EvidenceReader:
             if name not in self.unreadable:
                 with isolated(name, self.unreadable):
                     first = min([first, *(moment.date() for moment in reader.first_rows.values())])
-                    found |= reader.day_digests.keys()
+                    found |= {day for day in (*reader.day_digests, *reader.extent.lone_days) if day <= last}
         return found | set(days.between(max(first, last - days.DAY * days.MAX_RANGE_DAYS), last))
 
     def _table(self, spec: TableSpec, day: date) -> TableEvidence:
@@ -124,6 +127,8 @@ class EvidenceReader:
         summary = DaySummary().of({partition.key: entry for partition, entry in archived.entries.items()})
         evidence.content_hash, evidence.archived_rows = summary.content_hash, summary.rows
         evidence.stranded_rows = summary.stranded
+        if not reader:
+            evidence.odd_rows = sum(entry.odd_rows for entry in archived.entries.values())
         evidence.damaged = archived.damaged
         evidence.absent |= {partition for partition in archived.damaged if not archived.exists(partition)}
         return evidence
@@ -160,21 +165,33 @@ def _reconcile(
     archived: ArchivedDay, reader: TableReader, partition: Partition, evidence: TableEvidence
 ) -> None:
     digest = reader.digest(partition)
-    evidence.source_rows = (evidence.source_rows or 0) + digest.rows
-    if partition in archived.damaged or digest.rows == 0:
-        return
     # Under drift, the rows are saved as text beside the main object.
     kept = partition.twin(aside=bool(evidence.drift.broken))
-    entry = archived.entries.get(kept)
-    if entry is None and partition not in archived.entries:
-        evidence.unarchived[partition] = digest.rows
-        evidence.absent.add(partition)
+    entry, odd = archived.entries.get(kept), 0
+    if partition in archived.damaged or kept in archived.damaged or digest.rows == 0:
+        pass
     elif entry and entry.apart_digest == digest:
         evidence.apart_rows += digest.rows
-    elif entry and entry.source_digest != digest and kept not in archived.damaged:
-        # A purge changes the digest too, so only the rows themselves can tell.
-        fresh = new_file(archived.scratch)
-        spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".copy")), fresh)
-        with scratch_database(archived.scratch) as con:
-            if lacking := Union(con, kept.stored_spec, archived.fetch(kept), fresh).added:
-                evidence.unarchived[partition] = lacking
+    elif entry and entry.source_digest == digest:
+        odd = entry.odd_rows
+    elif entry or partition not in archived.entries:
+        # A purge changes the digest too, and odd rows have no object, so only the rows themselves can tell.
+        lacking, odd = _compare_rows(archived, reader, kept, digest.rows)
+        if lacking:
+            evidence.unarchived[partition] = lacking
+            evidence.absent |= set() if entry else {partition}
+    evidence.source_rows = (evidence.source_rows or 0) + digest.rows - odd
+    evidence.odd_rows += odd
+
+
+def _compare_rows(archived: ArchivedDay, reader: TableReader, kept: Partition, rows: int) -> tuple[int, int]:
+    """Of the partition's `rows` in the source: how many are not saved, and how many are saved as odd rows."""
+    odd_rows = OddRows(archived.store, kept.spec, list_files(archived.store), archived.scratch)
+    if kept not in archived.entries and kept.day not in odd_rows.days:
+        return rows, 0
+    fresh, odd = new_file(archived.scratch), list[OddRow]()
+    spool.to_parquet(kept.stored_spec, reader.spool(kept, fresh.with_suffix(".copy")), fresh, odd.extend)
+    saved = sum(map(odd_rows.has, odd))
+    with scratch_database(archived.scratch) as con:
+        current = archived.fetch(kept) if kept in archived.entries else None
+        return Union(con, kept.stored_spec, current, fresh).added + len(odd) - saved, saved

@@ -1,8 +1,9 @@
 """Reads the archive for the stages after it: days by their content hashes, and the registry's history."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import pairwise
 from pathlib import Path
 
 from elt.archive import parquet
@@ -10,7 +11,7 @@ from elt.archive.index import DaySummary, TableIndex
 from elt.archive.layout import Partition, partition_of
 from elt.archive.manifest import read_manifest, short_hash
 from elt.archive.objects import Archive, DamageError, fetch_verified
-from elt.specs import BY_NAME, INSTANCES, TableSpec
+from elt.specs import BY_NAME, INSTANCES, ORDINARY_YEARS, UNKNOWN, TableSpec
 
 Indexes = Mapping[str, TableIndex]
 
@@ -24,6 +25,11 @@ class InstanceVersion:
     enabled: bool
     deleted: bool
     seen_at: datetime
+
+
+def is_stand_in_name(name: str | None) -> bool:
+    """Whether the registry may have this name in place of an odd one. It then matches any name."""
+    return name is None or name == UNKNOWN or "\\x" in name
 
 
 def known_days(indexes: Indexes) -> set[date]:
@@ -89,7 +95,7 @@ def read_instances(archive: Archive) -> dict[int, list[InstanceVersion]]:
             id=row["id"],
             name=row["name"],
             engine=row["type"],
-            created_at=row["created_at"] or datetime.min,
+            created_at=_ordinary(row["created_at"]),
             enabled=row["collection_enabled"] is not False,
             deleted=row["is_deleted"],
             seen_at=row["seen_at"],
@@ -98,8 +104,25 @@ def read_instances(archive: Archive) -> dict[int, list[InstanceVersion]]:
     )
 
 
+def _ordinary(moment: datetime | None) -> datetime:
+    return moment if moment and moment.year in ORDINARY_YEARS else datetime.min
+
+
 def _by_instance(versions: Iterable[InstanceVersion]) -> dict[int, list[InstanceVersion]]:
     grouped: dict[int, list[InstanceVersion]] = {}
     for version in versions:
         grouped.setdefault(version.id, []).append(version)
+    for each in grouped.values():
+        _replace_stand_ins(each)
     return grouped
+
+
+def _replace_stand_ins(versions: list[InstanceVersion]) -> None:
+    """A name or `created_at` that was odd for a while is taken from the version before, or else after."""
+    forwards = list(pairwise(range(len(versions))))
+    for known, place in [*forwards, *((later, earlier) for earlier, later in reversed(forwards))]:
+        other = versions[known]
+        if is_stand_in_name(versions[place].name) and (known > place or not is_stand_in_name(other.name)):
+            versions[place] = replace(versions[place], name=other.name)
+        if versions[place].created_at == datetime.min:
+            versions[place] = replace(versions[place], created_at=other.created_at)

@@ -85,6 +85,8 @@ class _IndexRecord(Schema):
     columns: Annotated[list[str], stored_as("columns")] = []
 
     def to_index(self) -> TableIndex:
+        # Release 0.1.0 gave a row of the year 1 a day of its own, which no build can take.
+        self.days.pop(date.min, None)
         return TableIndex(self.days, self.first_seen, frozenset(self.columns))
 
 

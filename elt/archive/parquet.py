@@ -1,4 +1,4 @@
-"""The archive's file format: declared schemas, zstd, and a footer that lets an object vouch for itself."""
+"""The archive's file format: declared schemas, zstd, page checksums, and a footer with the lineage."""
 
 import hashlib
 import json
@@ -74,6 +74,10 @@ def write(spec: TableSpec, tables: Iterable[pa.Table], path: Path, supersedes: S
                 writer.write_table(table.select(declared.names).cast(declared))
         footer = {"format_version": FORMAT_VERSION, "supersedes": list(supersedes[:_LINEAGE_KEPT])}
         writer.add_key_value_metadata({_FOOTER: json.dumps(footer)})
+
+
+def with_first_revision(table: pa.Table) -> pa.Table:
+    return table.append_column("revision", pa.repeat(pa.scalar(0, pa.int32()), table.num_rows))
 
 
 def read(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:

@@ -12,7 +12,7 @@ from elt.archive import parquet
 from elt.archive.index import DaySummary, TableIndex, read_index, update_index
 from elt.archive.layout import MAIN, Partition, partition_of
 from elt.archive.manifest import manifest_key, read_manifest
-from elt.specs import DATED, TableSpec
+from elt.specs import DATED, EARLIEST_DAY, TableSpec
 from elt.storage.store import Store
 
 
@@ -30,12 +30,13 @@ def refresh_index(store: Store, spec: TableSpec, scratch: Path, all_objects: boo
     with_objects = {partition.day for partition in _objects(store, spec, after) if partition.day}
     changed = {
         day: _summarise(store, spec, day, index.day(day), etags.get(day))
-        for day in {*etags, *archived, *with_objects}
+        for day in {*etags, *archived, *with_objects} - {date.min}
         if etags.get(day) != index.day(day).manifest_etag
     }
     if not changed:
         return index
     found = {day for day, summary in changed.items() if _has_rows(summary) and not _has_rows(index.day(day))}
+    found = {day for day in found if day >= EARLIEST_DAY}
     first_rows, gaps = (
         (_first_rows(store, spec, scratch), _days_from(store, min(found))) if found else ({}, [])
     )
@@ -86,7 +87,7 @@ def _first_rows(store: Store, spec: TableSpec, scratch: Path) -> dict[int, datet
     path = scratch / "oldest.parquet"
     for partition in _objects(store, spec):
         instance = partition.instance_id
-        if instance is None or instance in first_rows or partition.day is None:
+        if instance is None or instance in first_rows or not partition.day or partition.day < EARLIEST_DAY:
             continue
         if (
             partition.key.endswith(MAIN)

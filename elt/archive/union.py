@@ -11,13 +11,17 @@ import pyarrow as pa
 
 from elt import clock
 from elt.archive import parquet
-from elt.specs import Kind, TableSpec
+from elt.specs import INSTANCES, UNKNOWN, Kind, TableSpec
 from elt.sql import identifier, literal, read_parquet
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _HOURS_OF_A_HISTORY = 3
+# A stand-in for an odd name or `created_at` matches any value.
+_SAME_INSTANCE = rf"""a.id = b.id
+    and (a.name = b.name or '{UNKNOWN}' in (a.name, b.name) or contains(a.name || b.name, '\x'))
+    and (a.created_at = b.created_at or 1 in (year(a.created_at), year(b.created_at))) is not false"""
 
 
 @contextmanager
@@ -54,17 +58,23 @@ class Union:
         self.added = self._count("from added")
 
     def reused_ids(self) -> int:
-        """Added rows that have the id of another row, where DBTower never updates one so."""
+        """Counts the added rows that reuse an archived id, and differ in a column that is never updated."""
         same = "false" if self._spec.kind is Kind.APPEND_ONLY else _match(("id", *self._spec.identity))
+        if self._spec is INSTANCES:
+            same = _SAME_INSTANCE
         known = "id in (select id from archived)"
         return self._count(f"from added a where {known} and not exists (from archived b where {same})")
 
-    def vanished(self, since: datetime, instances: Collection[int]) -> int:
-        """Archived rows from `since` on, of these instances, that the source no longer has."""
+    def vanished(self, since: datetime, instances: Collection[int], odd_ids: Collection[int] = ()) -> int:
+        """Archived rows from `since` on, of these instances, that the source no longer has.
+
+        A row in `odd_ids` is missing from `fresh` only because it has become odd.
+        """
         return self._count(
             f"from standing a anti join fresh b on {_match(('id',))} "
             f"where a.{self._spec.time_column} >= {literal(since)} "
-            f"and a.instance_id in (select unnest({list(instances)}::bigint[]))"
+            f"and a.instance_id in (select unnest({list(instances)}::bigint[])) "
+            f"and a.id not in (select unnest({list(odd_ids)}::bigint[]))"
         )
 
     def is_second_history(self) -> bool:

@@ -10,18 +10,18 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from elt import days
-from elt.archive.contents import InstanceVersion, read_instances
+from elt.archive.contents import InstanceVersion, is_stand_in_name, read_instances
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, DamageError, new_file
 from elt.archive.origin import Instance, Origin, Reuse, Server, first_days, read_origin, update_origin
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError, RefusedError, UsageError
-from elt.postgres import Session
+from elt.postgres import Session, TextEncodingError
 from elt.source import spool
 from elt.source.failures import isolated
 from elt.source.reader import TableReader
 from elt.source.schema import inspect
-from elt.specs import DATED, HEALTH, INSTANCES, QUERIES
+from elt.specs import DATED, HEALTH, INSTANCES, ORDINARY_YEARS, QUERIES, UNKNOWN
 
 Registry = Mapping[int, Sequence[InstanceVersion]]
 
@@ -123,10 +123,14 @@ def read_server(session: Session) -> Server:
 
 
 def read_source_instances(session: Session) -> list[Instance]:
-    rows = session.execute(
-        f"select id::bigint, name::text, created_at::timestamp::text from {INSTANCES.name}"
+    select = (
+        f"select id::bigint, {{}}, created_at::timestamp::text from {INSTANCES.name} where id is not null"
     )
-    return [Instance(id_, name, _moment(created_at)) for id_, name, created_at in rows]
+    try:
+        rows = session.execute(select.format("name::text"))
+    except TextEncodingError:
+        rows = session.execute(select.format("case when name::text !~ '[^ -~]' then name::text end"))
+    return [Instance(id_, UNKNOWN if name is None else name, _moment(created)) for id_, name, created in rows]
 
 
 def _difference(
@@ -194,7 +198,8 @@ def _registry(archive: Archive) -> Registry:
 
 def _is(instance: Instance, version: InstanceVersion) -> bool:
     unknown = datetime.min in (instance.created_at, version.created_at)
-    return instance.name == version.name and (unknown or instance.created_at == version.created_at)
+    same_name = instance.name == version.name or any(map(is_stand_in_name, (instance.name, version.name)))
+    return same_name and (unknown or instance.created_at == version.created_at)
 
 
 def _may_read_registry(session: Session) -> bool:
@@ -204,6 +209,7 @@ def _may_read_registry(session: Session) -> bool:
 
 def _moment(text: str | None) -> datetime:
     try:
-        return datetime.fromisoformat(text or "")
+        moment = datetime.fromisoformat(text or "")
     except ValueError:
         return datetime.min
+    return moment if moment.year in ORDINARY_YEARS else datetime.min

@@ -1,7 +1,7 @@
 """Copies one table and day from the source into the archive, and repairs its objects if it can."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Set
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -13,6 +13,7 @@ from elt.archive import parquet
 from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
 from elt.archive.objects import ArchivedDay, new_file
+from elt.archive.odd_rows import OddRow, OddRows, list_files
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError
 from elt.offload import aside
@@ -36,6 +37,8 @@ class Event(StrEnum):
     DIVERGED = "diverged"
     REPAIRED = "repaired"
     DAMAGED = "damaged"
+    ODD = "odd"
+    PURGED = "purged"
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,14 @@ class DaySync:
     archived: ArchivedDay
     reader: TableReader
     drifted: bool
-    # Retention explains the going of rows older than this.
+    # Rows older than this may have been purged by DBTower's retention.
     cutoff: datetime
     notices: list[Notice]
     extra_session: ExtraSession
     prefetched: Fresh | None = None
     # The tables that have failed in this offload, so that a locked registry is waited for only once.
     unreadable: dict[str, LakehouseError] = field(default_factory=dict)
+    odd_rows: OddRows | None = None
     added: int = field(default=0, init=False)
     _heavy: bool = field(default=False, init=False)
 
@@ -150,19 +154,25 @@ class DaySync:
         self._heavy |= spooled.path.stat().st_size > HEAVY_BYTES
 
         def convert() -> Fresh:
-            digest = spool.to_parquet(partition.stored_spec, spooled, path)
+            digest = spool.to_parquet(partition.stored_spec, spooled, path, self._keep_odd)
             spooled.path.unlink()
             return path, digest
 
         return convert
+
+    def _keep_odd(self, rows: Sequence[OddRow]) -> None:
+        spec, store = self.reader.spec, self.archived.store
+        (self.odd_rows or OddRows(store, spec, list_files(store), self.archived.scratch)).keep(rows)
 
     def _repairable(self, partition: Partition, in_source: bool) -> bool:
         """Whether the source provably still has every row that the object held."""
         entry = self.archived.entries.get(partition)
         if entry is None or not in_source:
             return in_source
-        whole = entry.source_digest is not None and entry.source_digest.rows == entry.rows
-        return whole and self.reader.digest(partition, entry.max_id) == entry.source_digest
+        whole = entry.source_digest is not None and entry.source_digest.rows == entry.rows + entry.odd_rows
+        # An odd row's id may be NULL, or above the object's highest.
+        up_to_id = None if entry.odd_rows else entry.max_id
+        return whole and self.reader.digest(partition, up_to_id) == entry.source_digest
 
     def _restore_second_copy(self, partition: Partition) -> None:
         if (
@@ -178,13 +188,18 @@ class DaySync:
         archived, spec = self.archived, partition.stored_spec
         before, damaged = archived.entries.get(partition), partition in archived.damaged
         current = archived.fetch(partition) if before and not damaged else None
-        if current is None and digest.rows == 0:
+        ordinary = parquet.footer(path, partition.key).rows
+        if current is None and ordinary == 0:
             return
         if current is None and spec.dated and not parquet.has_repeated_ids(path):
             archived.put(partition, path, digest)
         else:
             self._unite(partition, current, fresh, instances)
         path.unlink()
+        if archived.entries[partition].source_digest == digest:
+            archived.entries[partition] = replace(
+                archived.entries[partition], odd_rows=digest.rows - ordinary
+            )
         if damaged:
             self._notice(Event.REPAIRED, f"{partition.key} was repaired from the source")
         if not partition.aside:
@@ -201,7 +216,8 @@ class DaySync:
                 text = f"the source has another history of {partition.folder}; its rows are kept apart"
                 self._notice(Event.DIVERGED, text)
                 return
-            vanished = union.vanished(self.cutoff, instances) if instances else 0
+            odd_ids = self.odd_rows.ids(None) | self.odd_rows.ids(archived.day) if self.odd_rows else ()
+            vanished = union.vanished(self.cutoff, instances, odd_ids) if instances else 0
             if union.added:
                 merged = new_file(archived.scratch)
                 union.write(merged, archived.lineage(partition, current) if current else ())

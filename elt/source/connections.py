@@ -9,8 +9,8 @@ from elt.errors import TransientError
 from elt.postgres import Dsn, Session
 from elt.storage.locks import file_lock, free_slot
 
-# So that an instance's day is grouped in memory, where a sort of its texts would write temporary files.
-_PLANNING = "set work_mem = '32MB'; set enable_sort = off"
+# Makes the source group an instance's day in memory. Sorting its texts would write temporary files.
+_PLANNING = {"work_mem": "32MB", "enable_sort": "off"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Source:
 
     @contextmanager
     def extra_session(self) -> Iterator[Session | None]:
-        """One more, if that limit and the source both have room for it now."""
+        """A second connection, or None if that limit or the source has no room for it now."""
         with ExitStack() as stack:
             session = None
             if stack.enter_context(free_slot(self._slots, self.connections)):
@@ -36,11 +36,8 @@ class Source:
                     session = stack.enter_context(self._connect())
             yield session
 
-    @contextmanager
-    def _connect(self) -> Iterator[Session]:
-        with Session(self.dsn, "source", self.timeout) as session:
-            session.execute(_PLANNING)
-            yield session
+    def _connect(self) -> Session:
+        return Session(self.dsn, "source", self.timeout, settings=_PLANNING)
 
     @property
     def _slots(self) -> Path:

@@ -1,18 +1,24 @@
 """The statements that we run in the source. Each leads with the (instance_id, time) index."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 from elt import days
 from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
-from elt.postgres import Session
+from elt.errors import UsageError
+from elt.postgres import Session, TextEncodingError
+from elt.source.encoding import decoder_for
+from elt.source.extent import Extent, Survey
 from elt.source.schema import SourceTable
+from elt.source.screening import Screen
 from elt.specs import INSTANCES, Column, Kind, Type
 from elt.sql import literal
 
@@ -38,14 +44,24 @@ class Spool:
     # Binary, with a row for each series: its texts, arrays of its numbers, and the two factors of its hash.
     # Otherwise CSV, with each row's hash after its columns.
     by_series: bool = False
+    # Tells its odd rows from the others.
+    screen: Screen | None = None
 
 
 def instance_ids(session: Session) -> list[int]:
-    return [int(row[0]) for row in session.execute(f"select id from {INSTANCES.name}")]
+    return [int(row[0]) for row in session.execute(f"select id from {INSTANCES.name} where id is not null")]
+
+
+def replayed_until(session: Session) -> datetime:
+    """The time of the last transaction that a standby has replayed. `datetime.max` on a primary."""
+    [(standby, moment)] = session.execute(
+        "select pg_is_in_recovery(), pg_last_xact_replay_timestamp()::timestamp"
+    )
+    return moment if standby and moment else datetime.max
 
 
 class TableReader:
-    """Reads one table. It copes with a drifted one too, so that its rows can be saved as text."""
+    """Reads one table. If its schema has drifted, its rows can still be read as text."""
 
     def __init__(
         self, session: Session, table: SourceTable, first_days: Mapping[int, date] | None = None
@@ -53,61 +69,74 @@ class TableReader:
         """`first_days` has the reused instance ids. Their rows before that day are not this archive's."""
         self.first_days = first_days or {}
         self.session, self.spec, self.types = session, table.spec, table.types
+        self._filtered = table.filtered
         # Expressions for the two keys. None if drift has left one unusable.
         self._time = self._key(self.spec.time_column, (Type.TIMESTAMP, _ZONED, "date"), "timestamp")
         self._instance = self._key("instance_id", _NUMBERS, "bigint")
         self._by_instance = self.spec.kind is Kind.APPEND_ONLY and self._instance is not None
 
     def on(self, session: Session) -> "TableReader":
+        """The same reader on another connection."""
         other = copy(self)
         other.session = session
         return other
 
     @cached_property
-    def first_rows(self) -> dict[int, datetime]:
-        """Each instance's oldest row, by one index probe an instance."""
+    def extent(self) -> Extent:
         if not self._by_instance:
-            return {}
-        time = f"{self._time}::timestamp" if self._time else literal(days.start_of(days.yesterday()))
-        order = ", ".join(filter(None, (self._instance, self._time)))
-        probe = f"select {self._instance}::bigint, {time}::timestamp from {self.spec.name} s"
-        rows = self.session.execute(
-            f"""with recursive firsts (instance, moment) as (
-                ({probe} order by {order} limit 1)
-                union all
-                select following.* from firsts, lateral (
-                    {probe} where {self._instance} > firsts.instance order by {order} limit 1
-                ) following
-            ) select * from firsts where instance is not null and moment is not null"""
-        )
-        return dict(rows)
+            return Extent.widest()
+        assert self._instance
+        time = self._time or f"{literal(days.start_of(days.yesterday()))}::timestamp"
+        return Survey(self._execute, self.spec, self._instance, time).extent()
+
+    @property
+    def first_rows(self) -> Mapping[int, datetime]:
+        """Each instance's oldest row, apart from rows that are stamped long before the table's history."""
+        return self.extent.first_rows
 
     @cached_property
     def day_digests(self) -> dict[date, Digest]:
         """Every day of a table with no instance index, in one pass."""
+        return {day: digest for day, digest in self._all_digests.items() if day}
+
+    @cached_property
+    def _all_digests(self) -> dict[date | None, Digest]:
+        """The rows that belong to no day are under None."""
         if not self.types or self._by_instance or not self.spec.dated:
             return {}
         day = f"{self._time}::date" if self._time else f"{literal(days.yesterday())}::date"
-        rows = self.session.execute(
-            f"select {day}, count(*), sum({self._hash}) from {self.spec.name} s where {self._ours} group by 1"
+        rows = self._execute(
+            f"select case when {self._placed} then {day} end, count(*), sum({self._hash}) "
+            f"from {self.spec.name} s where {self._ours} group by 1"
         )
-        return {day: Digest(count, int(total)) for day, count, total in rows if day}
+        return {day: Digest(count, int(total)) for day, count, total in rows}
+
+    def days_of(self, ids: Collection[int]) -> set[date]:
+        """The days on which the rows with these ids are now."""
+        if not ids or not self._by_instance or not self._time or self.types.get("id") != Type.BIGINT:
+            return set()
+        rows = self._execute(
+            f"select distinct {self._time}::date from {self.spec.name} s "
+            f"where s.id = any(%s) and {self._placed}",
+            (sorted(ids),),
+        )
+        return {day for (day,) in rows}
 
     def partitions(self, day: date | None) -> list[Partition]:
-        """Those of the day in which the source has rows. A registry's one partition always counts."""
+        """The day's partitions in which the source has rows. A registry always has its one partition."""
         if day is None:
             return [Partition(self.spec, None)] if self.types else []
         if not self._by_instance:
             return [Partition(self.spec, day)] if day in self.day_digests else []
         started = [
             instance
-            for instance, first in self.first_rows.items()
-            if max(first.date(), self.first_days.get(instance, date.min)) <= day
+            for instance, oldest in self.extent.oldest_days.items()
+            if max(oldest, self.extent.floor, self.first_days.get(instance, date.min)) <= day
         ]
         if not started:
             return []
         order = f"order by {self._time}" if self._time else ""
-        rows = self.session.execute(
+        rows = self._execute(
             f"""select instance from unnest(%s::bigint[]) instance, lateral (
                 select from {self.spec.name} s
                 where {self._instance} = instance and {self._during(day)} {order} limit 1
@@ -123,31 +152,61 @@ class TableReader:
             return self.day_digests.get(partition.day, Digest())
         limit = f" and s.id <= {up_to_id}" if up_to_id is not None else ""
         select = f"select count(*), coalesce(sum({self._hash}), 0) from {self.spec.name} s"
-        return Digest(*map(int, self.session.execute(f"{select} where {self._where(partition)}{limit}")[0]))
+        return Digest(*map(int, self._execute(f"{select} where {self._where(partition)}{limit}")[0]))
 
     def spool(self, partition: Partition, path: Path) -> Spool:
+        where = f"where {self._where(partition)}"
         if partition.aside:
-            missing = ",".join(name for name in self.spec.names if name not in self.types)
-            values = [*map(self._as_text, self.spec.columns), literal(missing)]
-            return self._copy(values, f"where {self._where(partition)}", path)
+            return self._copy_as_text(where, path, self._screen)
         if self._repeats_its_texts(partition):
-            return self._copy_by_series(partition, path)
-        return self._copy(list(map(self._value, self.spec.columns)), f"where {self._where(partition)}", path)
+            # Only CSV can be sent in the server's own encoding.
+            with suppress(TextEncodingError):
+                return self._copy_by_series(partition, path)
+        return self._copy(list(map(self._value, self.spec.columns)), where, path, self._screen)
 
     def spool_days(self, wanted: Collection[date], path: Path) -> Spool:
         """Several days of a table with no instance index, in one pass and in order of time."""
         listed = self.session.bind("%s::date[]", (sorted(wanted),))
         values = [self._value(column) for column in self.spec.columns]
-        return self._copy(
-            values, f"where {self._time}::date = any({listed}) and {self._ours} order by {self._time}", path
-        )
+        where = f"where {self._placed} and {self._time}::date = any({listed}) and {self._ours}"
+        return self._copy(values, f"{where} order by {self._time}", path, self._screen)
 
-    def _copy(self, values: Sequence[str], rest: str, path: Path) -> Spool:
+    def spool_undated(self, path: Path) -> Spool | None:
+        """As text, the rows that belong to no day or no instance. None if there are none."""
+        instances = self.extent.with_odd_rows
+        if not instances and None not in self._all_digests:
+            return None
+        where = f"({self._placed}) is not true"
+        if self._by_instance and self._time:
+            # Spelt out so that the index can serve it.
+            listed = f"array{sorted(each for each in instances if each is not None)}::bigint[]"
+            time, extent = self._time, self.extent
+            outside = f"{time} < '{extent.floor}' or {time} >= '{extent.ceiling}' or {time} is null"
+            where = f"{self._instance} is null or ({self._instance} = any({listed}) and ({outside}))"
+        return self._copy_as_text(f"where {where}", path, replace(self._screen, all_odd=True))
+
+    @cached_property
+    def _screen(self) -> Screen:
+        times = {name for name in self.spec.names if self.types.get(name) in (Type.TIMESTAMP, _ZONED)}
+        # The statements select on the time column, so its values need no check.
+        return Screen(self.spec, frozenset(self.types), frozenset(times - {self.spec.time_column}))
+
+    def _copy_as_text(self, where: str, path: Path, screen: Screen) -> Spool:
+        missing = ",".join(name for name in self.spec.names if name not in self.types)
+        return self._copy([*map(self._as_text, self.spec.columns), literal(missing)], where, path, screen)
+
+    def _copy(self, values: Sequence[str], rest: str, path: Path, screen: Screen) -> Spool:
         select = f"select {', '.join(values)}, {self._hash} from {self.spec.name} s {rest}"
-        return Spool(self._to_file(f"copy ({select}) to stdout (format csv)", path))
+        try:
+            self._to_file(f"copy ({select}) to stdout (format csv)", path)
+        except TextEncodingError:
+            # This encoding asks for the stored bytes, with no conversion and no check.
+            self._to_file(f"copy ({select}) to stdout (format csv, encoding 'SQL_ASCII')", path)
+            screen = replace(screen, decoder=decoder_for(self.session, path))
+        return Spool(path, screen=screen)
 
     def _copy_by_series(self, partition: Partition, path: Path) -> Spool:
-        """Most bytes are the same texts every minute, and to send a row costs more than its values."""
+        """Sends one row for each series. Most bytes are repeated texts, and each row has a fixed cost."""
         texts = list(map(self._value, self.spec.texts))
         values = [v if v in texts else f"array_agg({v})" for v in map(self._value, self.spec.columns)]
         hashes = f"sum({self._hash_of(self.spec.numbers)}), {self._hash_of(self.spec.texts)}"
@@ -155,19 +214,31 @@ class TableReader:
             f"select {', '.join(values)}, {hashes} from {self.spec.name} s "
             f"where {self._where(partition)} group by {', '.join(texts)}"
         )
-        return Spool(self._to_file(f"copy ({select}) to stdout (format binary)", path), by_series=True)
+        self._to_file(f"copy ({select}) to stdout (format binary)", path)
+        return Spool(path, by_series=True, screen=self._screen)
 
-    def _to_file(self, statement: str, path: Path) -> Path:
+    def _to_file(self, statement: str, path: Path) -> None:
+        self._require_all_rows()
         with path.open("wb", buffering=1 << 20) as file:
             self.session.copy(statement, file)
-        return path
+
+    def _execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        self._require_all_rows()
+        return self.session.execute(sql, params)
+
+    def _require_all_rows(self) -> None:
+        if self._filtered:
+            raise UsageError(
+                f"Row-level security may hide rows of {self.spec.name} from the role in "
+                f"{self.session.dsn.setting}. `lakehouse doctor` prints the SQL that shows it all rows."
+            )
 
     def _repeats_its_texts(self, partition: Partition) -> bool:
         """Raw query texts may differ in every sample, and grouping those would fill the source's memory."""
         if not self.spec.repeated_texts:
             return False
         texts = ", ".join(map(self._value, self.spec.texts))
-        [(rows, series)] = self.session.execute(
+        [(rows, series)] = self._execute(
             f"""select sum(count), count(*) from (
                 select count(*) from (
                     select {texts} from {self.spec.name} s
@@ -181,8 +252,15 @@ class TableReader:
         if partition.day is None:
             return "true"
         if partition.instance_id is None or self._instance is None:
-            return f"{self._during(partition.day)} and {self._ours}"
+            return f"{self._during(partition.day)} and {self._placed} and {self._ours}"
         return f"{self._instance} = {partition.instance_id} and {self._during(partition.day)}"
+
+    @property
+    def _placed(self) -> str:
+        """The condition for a row to have a day and an instance."""
+        floor, ceiling = self.extent.floor, self.extent.ceiling
+        time = f"{self._time} >= '{floor}' and {self._time} < '{ceiling}'" if self._time else "true"
+        return f"{time} and {self._instance} is not null" if self._instance else time
 
     @property
     def _ours(self) -> str:
@@ -195,6 +273,8 @@ class TableReader:
         if self._time is None:
             # With no time to go by, everything is filed under the newest closed day.
             return str(day == days.yesterday())
+        if day < self.extent.floor:
+            return "false"
         return f"{self._time} >= '{days.start_of(day)}' and {self._time} < '{days.end_of(day)}'"
 
     @cached_property

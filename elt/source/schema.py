@@ -14,6 +14,16 @@ _COLUMNS = """
     join pg_attribute on attrelid = to_regclass(name) and attnum > 0 and not attisdropped
     order by attnum
 """
+# Row-level security hides nothing only if a policy shows the role every row, and no other restricts it.
+_FILTERED = """
+    select name from unnest(%s::text[]) as name, lateral (
+        select bool_or(polpermissive and every_row) and bool_and(polpermissive or every_row) as shows_all
+        from pg_policy, lateral (select pg_get_expr(polqual, polrelid) = 'true' as every_row) policy
+        where polrelid = to_regclass(name) and polcmd in ('r', '*') and polqual is not null
+            and exists (select from unnest(polroles) role where role = 0 or pg_has_role(role, 'usage'))
+    ) policies
+    where row_security_active(to_regclass(name)) and shows_all is not true
+"""
 
 
 @dataclass(frozen=True)
@@ -26,9 +36,10 @@ class Drift:
 class SourceTable:
     spec: TableSpec
     types: Mapping[str, str]  # empty if the source has no such table
+    filtered: bool = False  # row-level security may hide some of its rows from our role
 
     def drift(self, seen_before: Collection[str]) -> Drift:
-        """What an older DBTower never had is not drift. What was there once and has gone is."""
+        """An absent table or optional column is drift only if the source has had it before."""
         if not self.types:
             return Drift(("the table is gone",) if seen_before else ())
         broken = []
@@ -52,4 +63,5 @@ def inspect(session: Session) -> dict[str, SourceTable]:
             f"The database at {session.dsn} is not DBTower's: it has no {INSTANCES.name} table. "
             f"Point {session.dsn.setting} at DBTower's own database, usually named dbtower."
         )
-    return {spec.name: SourceTable(spec, types[spec.name]) for spec in SPECS}
+    filtered = {name for (name,) in session.execute(_FILTERED, (list(types),))}
+    return {spec.name: SourceTable(spec, types[spec.name], spec.name in filtered) for spec in SPECS}

@@ -1,5 +1,6 @@
 """`lakehouse status`"""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ def status() -> None:
 
     Example: lakehouse status
     """
+    from elt.archive import odd_rows
     from elt.days import describe
     from gate.holds import Holds
     from gate.ledger import read_details, read_ledger
@@ -53,6 +55,12 @@ def status() -> None:
     ]
     print_table(["table", "archived", "rows", "held", "lost", "waiting", "purge starts in"], rows)
     say("\nlost: purged, wholly or in part, before it was read. purge: of the oldest day not yet archived.\n")
+    odd = Counter[str]()
+    for file in odd_rows.list_files(settings.store):
+        odd[file.table] += file.rows
+    if odd:
+        counts = ", ".join(f"{table} {rows:,}" for table, rows in odd.items())
+        say(f"Odd rows kept in {odd_rows.FOLDER}/: {counts}.")
     for day, result in held.items():
         say(f"Held {day}: {result.detail}")
     holds = Holds(settings.store)

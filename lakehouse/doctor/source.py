@@ -16,6 +16,8 @@ _INDEXES = """
     from pg_index join pg_class on pg_class.oid = indexrelid join pg_am on pg_am.oid = relam
     where indrelid = %s::regclass and indisvalid and indpred is null and amname = 'btree'
 """
+# No further policy can undo one of these.
+_RESTRICTIVE_POLICIES = "select 1 from pg_policy where polrelid = any(%s::regclass[]) and not polpermissive"
 _CREDENTIALS = """
     select relname || '.' || attname from pg_class c join pg_attribute on attrelid = c.oid
     where relkind = 'r' and pg_table_is_visible(c.oid) and attnum > 0 and not attisdropped
@@ -35,6 +37,8 @@ def check_source(login: Login) -> Iterator[Diagnosis]:
     present = [table for table in tables if table.types]
     yield from _columns(login, tables)
     yield from _grants(login, present)
+    if filtered := [table.spec.name for table in present if table.filtered]:
+        yield _row_security(login, filtered)
     yield _indexes(login, [table.spec for table in present if not table.drift(()).broken])
     if writable := login.tables_it_may("insert, update"):
         yield too_much(login, f"write to {some(writable)}")
@@ -71,6 +75,16 @@ def _grants(login: Login, tables: Sequence[SourceTable]) -> Iterator[Diagnosis]:
         yield login.diagnosis(Status.FAIL, f"{login.role} may not read {names}.", *sql)
     else:
         yield login.diagnosis(Status.OK, f"{login.role} may read all {len(tables)} tables")
+
+
+def _row_security(login: Login, tables: Sequence[str]) -> Diagnosis:
+    detail = f"Row-level security may hide rows of {some(tables)} from {login.role}."
+    role = grants.name(login.role)
+    if login.session.execute(_RESTRICTIVE_POLICIES, (list(tables),)):
+        return login.diagnosis(Status.FAIL, detail, f"ALTER ROLE {role} BYPASSRLS;")
+    policy = grants.name(f"all_rows_for_{login.role}")
+    sql = (f"CREATE POLICY {policy} ON {table} FOR SELECT TO {role} USING (true);" for table in tables)
+    return login.diagnosis(Status.FAIL, detail, *sql)
 
 
 def _indexes(login: Login, specs: Sequence[TableSpec]) -> Diagnosis:

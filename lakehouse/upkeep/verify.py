@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from elt import days
+from elt.archive import odd_rows
 from elt.archive.contents import day_content_hash, known_days
 from elt.archive.index import DaySummary, TableIndex, read_index
 from elt.archive.manifest import read_manifest
-from elt.errors import LakehouseError
+from elt.archive.objects import Archive
+from elt.errors import LakehouseError, RefusedError
 from elt.offload.identity import check_source
 from elt.postgres import Session
 from elt.specs import DATED
@@ -67,7 +69,15 @@ def verify(settings: Settings, session: Session | None, first: date | None, last
             report(done, len(chosen))
     if reader.unreadable:
         raise next(iter(reader.unreadable.values()))
+    _check_odd_rows(archive)
     return lines
+
+
+def _check_odd_rows(archive: Archive) -> None:
+    for file in odd_rows.list_files(archive.store):
+        with archive.scratch() as scratch:
+            if not odd_rows.fetch_intact(archive.store, file, scratch):
+                raise RefusedError(f"{file.key} is damaged. Run `lakehouse run`, or `lakehouse restore`.")
 
 
 class _Comparison:

@@ -6,6 +6,7 @@ from dataclasses import astuple
 from datetime import date
 
 from elt import days
+from elt.archive import odd_rows
 from elt.archive.layout import APART
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
@@ -24,6 +25,26 @@ from lakehouse.pipeline.runs import Run, StageReport, count
 from lakehouse.terminal import progress
 
 log = logging.getLogger(__name__)
+
+_NOTICES_SHOWN = 12
+# The events that share an alert, its next step, and its section of RUNBOOK.md.
+_ALERTS = (
+    (
+        (Event.VANISHED, Event.REUSED, Event.DIVERGED),
+        "Nothing archived is lost. Find out if DBTower was purged, restored or reinstalled.",
+        "Vanished or changed rows",
+    ),
+    (
+        (Event.ODD,),
+        f"These rows are kept in {odd_rows.FOLDER}/. One that is corrected in DBTower joins its day.",
+        "Odd rows",
+    ),
+    (
+        (Event.PURGED,),
+        "Only a backup of DBTower still has these rows. Find out why no offload ran in time.",
+        "Vanished or changed rows",
+    ),
+)
 
 
 def offload_run(settings: Settings, run: Run, specs: Sequence[TableSpec]) -> OffloadResult:
@@ -101,18 +122,17 @@ def _tell(settings: Settings, notices: Sequence[Notice]) -> None:
     for notice in notices:
         if notice.event is Event.REPAIRED:
             log.warning("%s", notice.text)
-    if strange := [
-        notice for notice in notices if notice.event in (Event.VANISHED, Event.REUSED, Event.DIVERGED)
-    ]:
-        from lakehouse.alerting import alerts
-        from lakehouse.upkeep import status
+    for events, next_step, runbook in _ALERTS:
+        if found := [notice for notice in notices if notice.event in events]:
+            from lakehouse.alerting import alerts
+            from lakehouse.upkeep import status
 
-        alert = alerts.Alert(
-            stage="offload",
-            days=tuple(sorted({notice.day for notice in strange if notice.day})),
-            cause=some_of([notice.text for notice in strange], shown=5),
-            next_step="Nothing archived is lost. Find out if DBTower was purged, restored or reinstalled.",
-            runbook="Vanished or changed rows",
-            hours_left=status.hours_left(settings),
-        )
-        alerts.send(settings, alert)
+            alert = alerts.Alert(
+                stage="offload",
+                days=tuple(sorted({notice.day for notice in found if notice.day})),
+                cause=some_of(list(dict.fromkeys(notice.text for notice in found)), shown=_NOTICES_SHOWN),
+                next_step=next_step,
+                runbook=runbook,
+                hours_left=status.hours_left(settings),
+            )
+            alerts.send(settings, alert)
