@@ -137,4 +137,6 @@ def _in_order(record: _LedgerRecord) -> dict[date, GateResult]:
     return {
         day: replace(result, axes={axis: result.axes[axis] for axis in Axis})
         for day, result in record.days.items()
+        # Release 0.1.0 admitted the day of a row from the year 1, which no build can take.
+        if day != date.min
     }
