@@ -37,6 +37,11 @@ HOURS = Measure(
     " hours",
     '36, "90 min" or "2 days"',
 )
+SECONDS = Measure(
+    _units(("|s|sec|secs|second|seconds", 1), ("min|mins|minute|minutes", 60), ("h|hr|hrs|hour|hours", 3600)),
+    " seconds",
+    '10 or "5 min"',
+)
 DAYS = Measure(_units(("|d|day|days", 1)), " days", "30", whole=True)
 COUNT = Measure(_units(("", 1)), "", "100", whole=True)
 

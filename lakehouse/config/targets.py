@@ -11,9 +11,24 @@ from typing import Any
 from elt.errors import UsageError, first_line
 from elt.transform.inputs import Target
 from lakehouse.config.envfile import decode
-from lakehouse.config.quantities import COUNT, DAYS, HOURS, PERCENT, RATIO, SIZE, Measure, parse_quantity
+from lakehouse.config.quantities import (
+    COUNT,
+    DAYS,
+    HOURS,
+    PERCENT,
+    RATIO,
+    SECONDS,
+    SIZE,
+    Measure,
+    parse_quantity,
+)
 
 MAX_FILE_BYTES = 2**20
+# Far beyond any real file. The time to parse a line or a value grows faster than its length.
+_MAX_LINE_LENGTH = 4000
+_MAX_VALUE_LENGTH = 100
+_MAX_KEY_DOTS = 8
+_REMEDY = "Write each key once, as key = value, under [defaults] or [instances.NAME]."
 
 # Each key's measure, and its lowest and highest value.
 KEYS: Mapping[str, tuple[Measure, float, float]] = {
@@ -37,12 +52,16 @@ KEYS: Mapping[str, tuple[Measure, float, float]] = {
     "query_regression_pct": (PERCENT, 1, 10_000),
     "query_min_calls": (COUNT, 1, 1e12),
     "query_noise_factor": (RATIO, 0, 100),
+    "query_min_extra_seconds": (SECONDS, 0, 1e9),
+    "query_surge_ratio": (RATIO, 2, 1e6),
+    "query_new_share_pct": (PERCENT, 1, 100),
     "baseline_top_queries": (COUNT, 1, 10_000),
     "baseline_min_observations": (COUNT, 2, 26),
 }
 
-_BARE_INSTANCE = re.compile(r"""\[\s*instances\s*\.\s*([^"'\]\s][^"\]]*?)\s*\]\s*(#.*)?""")
-_ASSIGNMENT = re.compile(r"(?:export\s+)?([^=#\[]+)=(.*)")
+_BARE_INSTANCE = re.compile(r"""\[\s*+instances\s*+\.\s*+([^"'\]\s][^"\]]*+)\]\s*+(#.*)?""")
+_ASSIGNMENT = re.compile(r"(?:export\s++(?!=))?+([^=#\[]++)=(.*)")
+_QUOTED_OR_COMMENT = re.compile(r"""\"(?:[^"\\]|\\.)*+"?|'[^']*+'?|#.*""")
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ")
 
 
@@ -71,12 +90,25 @@ def _read(path: Path) -> bytes:
 
 
 def _parse(text: str) -> dict[str, Any]:
-    lines = text.translate(_STRAIGHT_QUOTES).split("\n")
+    lines = enumerate(text.translate(_STRAIGHT_QUOTES).split("\n"), 1)
+    toml = "\n".join(_checked_line(number, line.strip()) for number, line in lines)
     try:
-        return tomllib.loads("\n".join(_as_toml(line.strip()) for line in lines))
+        return tomllib.loads(toml)
     except (ValueError, RecursionError) as error:
-        remedy = "Write each key once, as key = value, under [defaults] or [instances.NAME]."
-        raise ValueError(f"{first_line(error)[:200]}. {remedy}") from error
+        raise ValueError(f"{first_line(error)[:200]}. {_REMEDY}") from error
+
+
+def _checked_line(number: int, line: str) -> str:
+    if not line or line.startswith("#"):
+        return ""
+    if len(line) > _MAX_LINE_LENGTH:
+        raise ValueError(f"line {number} is over {_MAX_LINE_LENGTH} characters long. {_REMEDY}")
+    toml = _as_toml(line)
+    if toml.count(".") > _MAX_KEY_DOTS:
+        keys = re.split("[=,]", _QUOTED_OR_COMMENT.sub("", toml))
+        if any(key.count(".") > _MAX_KEY_DOTS for key in keys):
+            raise ValueError(f"line {number} has a key with too many dots. Put a name with dots in quotes.")
+    return toml
 
 
 def _as_toml(line: str) -> str:
@@ -113,7 +145,9 @@ def _targets(instance_name: str | None, section: Any) -> Iterator[Target]:
         if not str(written).strip():
             continue
         try:
-            yield Target(instance_name, key, parse_quantity(str(written), *KEYS[key]))
+            if len(str(written).strip()) > _MAX_VALUE_LENGTH:
+                raise ValueError(f"is not understood. Write it like {KEYS[key][0].example}.")
+            yield Target(instance_name, key, parse_quantity(str(written).strip(), *KEYS[key]))
         except ValueError as error:
             raise ValueError(f"{key} = {_shown(written)} in {where} {error}") from error
 

@@ -21,6 +21,9 @@
         'query_regression_pct': 30,
         'query_min_calls': 100,
         'query_noise_factor': 2,
+        'query_min_extra_seconds': 10,
+        'query_surge_ratio': 10,
+        'query_new_share_pct': 10,
         'baseline_top_queries': 500,
         'baseline_min_observations': 8,
     } -%}

@@ -1,4 +1,5 @@
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,33 @@ def test_the_reader_the_example_and_the_verdicts_agree_on_every_key_and_default(
     assert {target.key: target.value for target in shown if target.instance_name is None} == {
         key: float(value) for key, value in built_in.items() if value != "none"
     }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[instances.a" + " " * 100_000 + "b",
+        "[" + "a." * 400_000 + "a]",
+        "[instances" + "." * 400_000,
+        "[defaults]\n" + "a." * 400_000 + "a = 1",
+        "[defaults]\nx = {" + "a." * 1500 + "a = 1}",
+        "".join(f"[{'a.' * 1500}k{n}]\n" for n in range(300)),
+        ("[instances.a" + " " * 3900 + "b\n") * 250,
+        ("export" + " " * 3900 + "b\n") * 250,
+        '[defaults]\ncapacity = "1' + " " * 3900 + 'x\\ny"',
+        "[defaults]\ncapacity = [\n" + "[\n" * 300_000,
+    ],
+    ids=range(10),
+)
+def test_a_file_that_would_take_long_to_parse_is_refused_within_a_second(tmp_path, content):
+    started = time.process_time()
+    with pytest.raises(UsageError):
+        read(tmp_path, content)
+    assert time.process_time() - started < 1
+
+
+def test_an_instance_may_be_named_like_a_host(tmp_path):
+    name = "a.b.c.d.e.f.g.h.i.j.example"
+    assert read(tmp_path, f"[instances.{name} ] # ..........\nuptime_pct = 99") == [
+        Target(name, "uptime_pct", 99)
+    ]
