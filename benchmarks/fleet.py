@@ -51,7 +51,7 @@ class _Day:
 
     def query_snapshot(self) -> pa.Table:
         count, ticks = self.fleet.queries, self.fleet.batches
-        # Two fingerprints have a second series, and each restart brings five new queries.
+        # Two query ids have a second series, and each restart brings five new queries.
         slots = [(slot, self.era if slot < 5 else 0) for slot in (*range(count - 2), 10, 11)]
         ids, texts = zip(*(_query(self.instance, *slot) for slot in slots), strict=True)
         rates, latencies = self.traits.lognormal(9, 2, (count, 1)), self.traits.lognormal(1, 1.5, (count, 1))

@@ -1,14 +1,15 @@
 {#-
-The counter rule: activity per fingerprint and hour, from cumulative counters. See docs/counters.md.
+The counter rule: activity per key and hour, from cumulative counters. See docs/counters.md.
 
 samples        a relation with instance_id, captured_at, is_usable, the keys and the counters (BIGINT)
-keys           the columns that name a fingerprint
+keys           the columns that name what is counted: a query id, a wait event or an index
 counters       the first one counts events
-list_order     which of a fingerprint's series the source's top-N list keeps first
+list_order     which of a key's series the source's top-N list keeps first
 window_engine  an engine whose values are totals over a sliding window, not counters
 
-Returns instance_id, the keys, dt, hour, observed_seconds, is_lower_bound, is_window, and for each counter
-delta_<counter> and window_<counter> (the values themselves, summed over a window engine's samples).
+Returns instance_id, the keys, dt, hour, observed_seconds, is_lower_bound, has_restart, has_failover, is_window,
+and for each counter delta_<counter> and window_<counter> (the values themselves, summed over a window engine's
+samples).
 -#}
 
 {% macro counter_rule(samples, keys, counters, list_order, window_engine=none) %}
@@ -20,12 +21,12 @@ delta_<counter> and window_<counter> (the values themselves, summed over a windo
 with
 
 -- The heavy steps carry a number in place of the long keys. Summing series costs as much as the sort,
--- so it is spared the fingerprints that never have two rows in one minute, which are nearly all.
-fingerprints as materialized (
+-- so it skips the keys that never have two rows in one minute, which are nearly all.
+numbered_keys as materialized (
     select
         instance_id,
         {{ key_list }},
-        cast(row_number() over () as integer) as fingerprint,
+        cast(row_number() over () as integer) as key_number,
         bool_and(rows_in_hour = bit_count(minutes_in_hour)) as is_one_series
     from (
         select
@@ -41,29 +42,29 @@ fingerprints as materialized (
 
 lone_intervals as (
     select
-        fingerprint,
+        key_number,
         instance_id,
         captured_at,
         {{ counter_list }},
         {{ since_previous_sample(counters) }},
         false as is_uneven
     from {{ samples }}
-    inner join fingerprints using (instance_id, {{ key_list }})
+    inner join numbered_keys using (instance_id, {{ key_list }})
     where is_one_series and is_usable
-    window in_time as (partition by fingerprint order by captured_at)
+    window in_time as (partition by key_number order by captured_at)
 ),
 
 shared_series as materialized (
-    select fingerprint, instance_id, captured_at, is_usable, {{ counter_list }}
+    select key_number, instance_id, captured_at, is_usable, {{ counter_list }}
     from {{ samples }}
-    inner join fingerprints using (instance_id, {{ key_list }})
+    inner join numbered_keys using (instance_id, {{ key_list }})
     where not is_one_series
 ),
 
--- One unusable series spoils the sum, so the fingerprint is absent from that batch.
+-- One unusable series spoils the sum, so the key is absent from that batch.
 shared_sums as (
     select
-        fingerprint,
+        key_number,
         instance_id,
         captured_at,
         cast(count(*) as integer) as members
@@ -71,7 +72,7 @@ shared_sums as (
         try_cast(sum({{ counter }}) as bigint) as {{ counter }}
         {%- endfor %}
     from shared_series
-    group by fingerprint, instance_id, captured_at
+    group by key_number, instance_id, captured_at
     having
         bool_and(is_usable)
         {%- for counter in counters %}
@@ -82,13 +83,13 @@ shared_sums as (
 shared_pairs as materialized (
     select *, {{ since_previous_sample(counters) }}, lag(members) over in_time as members_before
     from shared_sums
-    window in_time as (partition by fingerprint order by captured_at)
+    window in_time as (partition by key_number order by captured_at)
 ),
 
 -- Where a series entered or left, compare only as many series as both batches hold.
 uneven_ends as (
     select
-        fingerprint,
+        key_number,
         captured_at,
         least(members, members_before) as members_in_both,
         unnest([opened_at, captured_at]) as end_at,
@@ -101,28 +102,28 @@ series_in_both as (
     select uneven_ends.*, {{ counter_list }}
     from shared_series as series
     inner join uneven_ends
-        on series.fingerprint = uneven_ends.fingerprint and series.captured_at = uneven_ends.end_at
+        on series.key_number = uneven_ends.key_number and series.captured_at = uneven_ends.end_at
     qualify
         row_number() over (
-            partition by uneven_ends.fingerprint, uneven_ends.captured_at, direction
+            partition by uneven_ends.key_number, uneven_ends.captured_at, direction
             order by {{ list_order }}
         ) <= members_in_both
 ),
 
 uneven as (
     select
-        fingerprint,
+        key_number,
         captured_at
         {%- for counter in counters %},
         cast(sum(direction * {{ counter }}) as bigint) as rise_{{ counter }}
         {%- endfor %}
     from series_in_both
-    group by fingerprint, captured_at
+    group by key_number, captured_at
 ),
 
 shared_intervals as (
     select
-        fingerprint,
+        key_number,
         instance_id,
         captured_at,
         {{ counter_list }},
@@ -130,9 +131,9 @@ shared_intervals as (
         {%- for counter in counters %}
         coalesce(uneven.rise_{{ counter }}, shared_pairs.rise_{{ counter }}) as rise_{{ counter }},
         {%- endfor %}
-        uneven.fingerprint is not null as is_uneven
+        uneven.key_number is not null as is_uneven
     from shared_pairs
-    left join uneven using (fingerprint, captured_at)
+    left join uneven using (key_number, captured_at)
 ),
 
 intervals as materialized (
@@ -140,44 +141,8 @@ intervals as materialized (
     from (select * from lone_intervals union all select * from shared_intervals)
 ),
 
--- A counter that stood at zero cannot fall, so it has no say in whether the instance restarted.
-tallies as materialized (
-    select
-        instance_id,
-        captured_at,
-        opened_at,
-        count(*) filter (where {{ events }} > rise_{{ events }}) as could_fall,
-        count(*) filter (where {{ events }} > rise_{{ events }} and fell) as fallen
-    from intervals
-    group by instance_id, captured_at, opened_at
-),
-
-batches as (
-    select
-        *,
-        lag(captured_at) over (partition by instance_id order by captured_at) as previous_batch_at
-    from (select distinct instance_id, captured_at from tallies)
-),
-
--- Only the batch before and the same day's batches vote: a day must read the same whichever
--- earlier days happen to be in the build.
-mass_falls as (
-    select
-        instance_id,
-        captured_at as restarted_by,
-        arg_max(opened_at, (fallen, opened_at)) as restarted_after
-    from tallies
-    inner join batches using (instance_id, captured_at)
-    where opened_at = previous_batch_at or cast(opened_at as date) = cast(captured_at as date)
-    group by instance_id, captured_at
-    having 2 * sum(fallen) > sum(could_fall)
-),
-
--- Fingerprints that return together after a restart fall together, but that is no second restart.
-restarts as (
-    select *
-    from mass_falls
-    qualify coalesce(lag(restarted_by) over (partition by instance_id order by restarted_by) <= restarted_after, true)
+batches as materialized (
+    {{ counter_breaks('intervals', events) }}
 ),
 
 closing_batches as (
@@ -192,11 +157,12 @@ closing_batches as (
             select (instance_id, dt) from {{ ref('stg_coverage') }} where engine = '{{ window_engine }}'
         )
         {%- else -%} false {%- endif %} as is_window,
-        restarts.restarted_by,
-        restarts.restarted_after
+        breaks.broke_by,
+        breaks.broke_after,
+        breaks.is_failover as was_failover
     from batches
-    asof left join restarts
-        on batches.instance_id = restarts.instance_id and batches.captured_at >= restarts.restarted_by
+    asof left join (select * from batches where broke_by is not null) as breaks
+        on batches.instance_id = breaks.instance_id and batches.captured_at >= breaks.broke_by
     where {{ is_build_day('cast(batches.captured_at as date)') }}
 ),
 
@@ -205,17 +171,19 @@ judged as (
         *,
         coalesce(opened_at >= earliest_start, false) as has_start,
         coalesce(
-            not is_window
-            and restarted_after >= earliest_start
-            and (opened_at is null or opened_at < restarted_by),
-            false
-        ) as is_restart,
-        has_start and not case when is_window then rise_{{ events }} < 0 else fell end as is_known,
-        -- A count that reads as before, or up to 1% more, was spared by the reset: it did not climb back there.
-        is_restart and not (is_known and rise_{{ events }} <= ({{ events }} - rise_{{ events }}) // 100)
-            as counts_in_full,
+            not is_window and broke_after >= earliest_start and (opened_at is null or opened_at < broke_by), false
+        ) as spans_break,
+        spans_break and not was_failover as is_restart,
+        spans_break and was_failover as is_failover,
+        has_start and not is_failover and not case when is_window then rise_{{ events }} < 0 else fell end as is_known,
+        -- A count that reads as before, or up to 1% more, survived the reset: it did not climb back there.
         case
-            when counts_in_full then greatest(opened_at, restarted_after)
+            when not is_restart then false
+            when not is_known then true
+            else rise_{{ events }} > ({{ events }} - rise_{{ events }}) // 100
+        end as counts_in_full,
+        case
+            when counts_in_full then greatest(opened_at, broke_after)
             when is_known then opened_at
         end as observed_from
     from intervals
@@ -224,13 +192,15 @@ judged as (
 
 hours as (
     select
-        fingerprint,
+        key_number,
         dt,
         hour,
         is_window,
         cast(coalesce(sum(epoch_us(captured_at) // 1000000 - epoch_us(observed_from) // 1000000), 0) as bigint)
             as observed_seconds,
-        bool_or(is_window or is_restart or not is_known or is_uneven) as is_lower_bound
+        bool_or(is_window or is_restart or not is_known or is_uneven) as is_lower_bound,
+        bool_or(is_restart and captured_at = broke_by) as has_restart,
+        bool_or(is_failover) as has_failover
         {%- for counter in counters %},
         sum(
             case
@@ -249,12 +219,12 @@ hours as (
     from judged
     -- A first sighting brings a lifetime's total and says nothing about this hour.
     where has_start or is_restart or is_window
-    group by fingerprint, dt, hour, is_window
+    group by key_number, dt, hour, is_window
 )
 
-select instance_id, {{ key_list }}, hours.* exclude (fingerprint)
+select instance_id, {{ key_list }}, hours.* exclude (key_number)
 from hours
-inner join fingerprints using (fingerprint)
+inner join numbered_keys using (key_number)
 {% endmacro %}
 
 

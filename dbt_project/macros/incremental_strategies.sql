@@ -11,6 +11,12 @@
 {% endmacro %}
 
 
+{#- The same for weeks. `week` is the Monday. -#}
+{% macro get_incremental_replace_weeks_sql(arg_dict) %}
+    {{ replace_periods(arg_dict, 'week', "cast(date_trunc('week', dt) as date)") }}
+{% endmacro %}
+
+
 {% macro replace_periods(arg_dict, column, period_of_day) %}
     {%- set columns = get_quoted_csv(arg_dict['dest_columns'] | map(attribute='name')) -%}
 

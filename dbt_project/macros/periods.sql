@@ -19,6 +19,20 @@
 {%- endmacro %}
 
 
+{% macro is_in_build_week(day) -%}
+    {{ day }} in (
+        select cast(date_trunc('week', build_days.dt) as date) + cast(weekdays.range as integer)
+        from {{ ref('stg_build_days') }} as build_days
+        cross join range(7) as weekdays
+    )
+{%- endmacro %}
+
+
+{% macro days_between(earlier, later) -%}
+    ((epoch({{ later }}) - epoch({{ earlier }})) / 86400)
+{%- endmacro %}
+
+
 {% macro quarter_name(day) -%}
     format('{}-Q{}', year({{ day }}), quarter({{ day }}))
 {%- endmacro %}

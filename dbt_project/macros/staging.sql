@@ -9,3 +9,9 @@
 {% macro ms_to_us(column) -%}
     case when {{ column }} >= 0 and {{ column }} < 1e15 then try_cast({{ column }} * 1000 as bigint) end
 {%- endmacro %}
+
+
+{#- NULL for a time that no clock has shown, such as infinity. Date arithmetic on it would overflow. -#}
+{% macro plausible_time(column) -%}
+    case when {{ column }} between timestamp '1970-01-01' and timestamp '2200-01-01' then {{ column }} end
+{%- endmacro %}

@@ -19,9 +19,11 @@ exposures:
       - ref('fct_query_daily')
       - ref('mart_config_change')
       - ref('mart_engine_latency')
+      - ref('mart_findings')
       - ref('mart_plan_regression')
       - ref('mart_query_quarterly')
       - ref('mart_query_regression')
+      - ref('mart_query_shift')
       - ref('mart_wait_top')
   - name: capacity
     label: Capacity

@@ -7,8 +7,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from elt.transform.dbt_runner import Dbt
-from tests.dbt.facts_warehouse import Rows, Warehouse
+from tests.dbt.rows import Rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("counter_accuracy")]
 
@@ -19,6 +18,10 @@ LIST_LENGTH = 100
 # One just before midnight, and two close together. Each follows a sample at once: calls made between
 # a sample and a restart leave no trace that any rule could read.
 RESTART_TICKS = {400, 713, 1500, 1510}
+# To a node with higher counters and back. The second time is across midnight, and soon over.
+FAILOVER_TICKS = {200, 300, 1429, 1433}
+# A hundred times the calls for three hours, with a restart in them.
+RUSH_TICKS = range(1480, 1570)
 
 Calls = Counter[tuple[str, date]]
 
@@ -31,6 +34,7 @@ class Series:
     busy_hour: int
     calls: int = 0
     time_ms: float = 0.0
+    on_other_node: tuple[int, float] = (0, 0.0)
 
 
 @dataclass
@@ -52,18 +56,23 @@ def simulate(seed: int) -> Server:
         for _ in range(count)
     ]
     for series in workload:
-        series.calls = round(series.rate * 5000)
+        series.calls = round(series.rate * 50_000)
         series.time_ms = series.calls * series.latency_ms
+        scale = rng.uniform(2, 4)
+        series.on_other_node = round(scale * series.calls), scale * series.time_ms
 
     for tick in range(timedelta(len(DAYS)) // TICK):
         now = START + tick * TICK
         for series in workload:
             if tick in RESTART_TICKS:
                 series.calls, series.time_ms = 0, 0.0
-            if tick:
-                calls = round(
-                    series.rate * rng.uniform(0.5, 1.5) * (8 if now.hour == series.busy_hour else 1)
-                )
+            if tick in FAILOVER_TICKS:
+                # The calls of this interval cannot be known, and are left out of the truth.
+                own = series.calls, series.time_ms
+                (series.calls, series.time_ms), series.on_other_node = series.on_other_node, own
+            elif tick:
+                load = (8 if now.hour == series.busy_hour else 1) * (100 if tick in RUSH_TICKS else 1)
+                calls = round(series.rate * rng.uniform(0.5, 1.5) * load)
                 series.calls += calls
                 series.time_ms += calls * series.latency_ms * rng.uniform(0.8, 1.2)
                 server.true_calls[series.query_id, now.date()] += calls
@@ -89,8 +98,8 @@ def server() -> Server:
 
 @pytest.fixture(scope="module")
 def counted(server: Server, tmp_path_factory: pytest.TempPathFactory) -> Calls:
-    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("accuracy")), server.rows, ("+fct_query_daily",))
-    warehouse.build(DAYS, DAYS)
+    warehouse = server.rows.archived(tmp_path_factory.mktemp("accuracy"))
+    warehouse.build(DAYS)
     rows = warehouse.query("select query_id, dt, delta_calls from fct_query_daily")
     return Counter({(query_id, day): calls for query_id, day, calls in rows})
 

@@ -3,8 +3,7 @@
 import json
 import math
 import random
-import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -12,10 +11,11 @@ from typing import Any
 
 import pytest
 
+from benchmarks.accuracy.warehouse import Warehouse
 from elt.errors import BuildError
 from elt.specs import DATED
-from elt.transform.dbt_runner import PACKAGED_PROJECT, Dbt, run_dbt
-from tests.dbt.facts_warehouse import Rows, Warehouse
+from elt.transform.dbt_runner import PACKAGED_PROJECT, run_dbt
+from tests.dbt.rows import Rows, copy_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fact_builds")]
 
@@ -29,13 +29,17 @@ TEXT = "select '한글 \\ \"\n' -- 😀"
 FACTS = [path.stem for path in PACKAGED_PROJECT.glob("models/marts/facts/*.sql")]
 PUBLIC = FACTS + [path.stem for path in PACKAGED_PROJECT.glob("models/marts/trends/*.sql")]
 # Seven days are too few for the other long questions, which keep nothing from one build to the next.
-COMPARED = [*FACTS, "int_query_monthly", "mart_engine_latency", "mart_wait_top"]
+COMPARED = [*FACTS, "int_query_monthly", "int_query_weeks", "int_instance_events"]
+COMPARED += ["mart_engine_latency", "mart_wait_top"]
 
 
 def add_counters(rows: Rows, rng: random.Random, instance: int) -> None:
-    """Few batches and short lists, so that restarts, absences and midnight meet in every way."""
+    """Few batches and short lists, so that restarts, failovers, absences and midnight meet in every way."""
     counters = dict.fromkeys([("a", 0), ("a", 1), ("b", 0), ("c", 0), ("d", 0)], 1000)
+    other_node = dict.fromkeys(counters, 10**7)
     for hour in range(0, 24 * len(DAYS), 6):
+        if rng.random() < 0.1:
+            counters, other_node = other_node, counters
         at = {"instance_id": instance, "captured_at": START + timedelta(hours=hour)}
         restarts = rng.random() < 0.2
         for key in counters:
@@ -88,23 +92,26 @@ def add_registry(rows: Rows) -> None:
 
 
 @pytest.fixture(scope="module")
-def warehouse(tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
+def rows() -> Rows:
     rows, rng = Rows({**ENGINES, EXTREME: "MYSQL"}), random.Random(11)
     for instance in ENGINES:
         add_counters(rows, rng, instance)
         add_events(rows, rng, instance)
     add_extremes(rows)
     add_registry(rows)
-    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("facts")), rows)
-    warehouse.build(ADMITTED, ADMITTED)
+    return rows
+
+
+@pytest.fixture(scope="module")
+def warehouse(rows: Rows, tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
+    warehouse = rows.archived(tmp_path_factory.mktemp("facts"))
+    warehouse.build(ADMITTED)
     return warehouse
 
 
 @pytest.fixture
 def copy(warehouse: Warehouse, tmp_path: Path) -> Warehouse:
-    """A warehouse to spoil, which starts with the first one's parse cache."""
-    shutil.copytree(warehouse.dbt.workdir, tmp_path, dirs_exist_ok=True)
-    return Warehouse(Dbt(tmp_path), warehouse.rows)
+    return copy_of(warehouse, tmp_path)
 
 
 def contents(warehouse: Warehouse) -> dict[str, Counter[tuple[Any, ...]]]:
@@ -124,33 +131,37 @@ def test_days_admitted_and_withdrawn_in_any_order_equal_one_build(
     admitted: set[date] = set()
     # A listed day comes in, or goes out if it was in.
     for step in ([5, 2], [0, 3, 4], [2, 6], [1, 2, 4]):
-        changed = {DAYS[n] for n in step}
-        admitted ^= changed
-        copy.build(changed | {day + timedelta(1) for day in changed}, admitted)
+        admitted ^= {DAYS[n] for n in step}
+        copy.build(admitted)
 
     expected = contents(warehouse)
     assert admitted == set(ADMITTED)
     assert all(expected.values())
+    assert warehouse.query("from fct_query_hourly where has_failover")
     assert contents(copy) == expected
 
 
-def test_empty_inputs_give_empty_marts_of_the_same_types(warehouse: Warehouse, copy: Warehouse) -> None:
-    copy.dbt.warehouse.unlink()
-    Warehouse(copy.dbt, Rows()).build([], admitted=[])
+def test_empty_inputs_give_empty_marts_of_the_same_types(warehouse: Warehouse, tmp_path: Path) -> None:
+    empty = Rows().archived(tmp_path)
+    empty.build([])
 
-    assert types(copy) == types(warehouse)
-    assert [name for name in PUBLIC if copy.query(f"from {name}")] == []
+    assert types(empty) == types(warehouse)
+    assert [name for name in PUBLIC if empty.query(f"from {name}")] == []
 
 
-def test_every_archived_row_is_counted_once(warehouse: Warehouse) -> None:
+def test_every_archived_row_is_counted_once(rows: Rows, warehouse: Warehouse) -> None:
     audit = warehouse.query(
         "select table_name, dt, archived_rows, duplicate_rows, rejected_rows from fct_row_audit_daily"
     )
-    parts = {key: rows for key, rows in warehouse.rows.parts.items() if key[1] in ADMITTED}
+    parts = defaultdict(list)
+    for spec in DATED:
+        for row in rows.by_table[spec.name]:
+            if row[spec.time_column].date() in ADMITTED:
+                parts[spec.name, row[spec.time_column].date()].append(row)
 
     assert {row[0] for row in audit} == {spec.name for spec in DATED}
     assert {row[:2]: row[2:4] for row in audit} == {
-        key: (len(rows), sum(row["revision"] > 0 for row in rows)) for key, rows in parts.items()
+        key: (len(part), sum(row["revision"] > 0 for row in part)) for key, part in parts.items()
     }
     assert {row[1]: row[4] for row in audit if row[0] == "query_snapshot"} == {
         day: sum(

@@ -10,8 +10,8 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt.transform.dbt_runner import Dbt
-from tests.dbt.facts_warehouse import TRENDS, Rows, Warehouse
+from benchmarks.accuracy.warehouse import Warehouse
+from tests.dbt.rows import Rows, run_models_on
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("trend_builds")]
 
@@ -52,9 +52,7 @@ def warehouse(tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
         rows.add("database_instance", id=instance, name=engine.lower(), type=engine, created_at=HOURS[0])
     add_year(rows)
     add_extremes(rows)
-    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("trends")), rows, (*TRENDS, "+dim_query"))
-    warehouse.build(DAYS, DAYS)
-    return warehouse
+    return run_models_on(rows.tables(), rows.engines, tmp_path_factory.mktemp("trends"))
 
 
 def test_a_planted_half_reads_50_and_its_steady_neighbour_0(warehouse: Warehouse) -> None:
@@ -115,11 +113,17 @@ def rows_read(con: duckdb.DuckDBPyConnection, sql: str, tables: list[str]) -> in
 
 def test_a_new_day_reads_no_more_daily_rows_after_a_year_than_after_190_days(warehouse: Warehouse) -> None:
     compiled = warehouse.dbt.target / "compiled"
-    patterns = ("trends/mart_*.sql", "int_query_monthly.sql", "int_query_first_sightings.sql")
+    patterns = (
+        "trends/mart_*.sql",
+        "int_query_monthly.sql",
+        "int_query_first_sightings.sql",
+        "shifts/int_*.sql",
+    )
     models = {path.stem: path.read_text("utf-8") for pattern in patterns for path in compiled.rglob(pattern)}
-    keys = dict.fromkeys(["fct_query_hourly", "fct_query_daily", "int_query_sightings"], "query_id")
+    keys = dict.fromkeys(
+        ["fct_query_hourly", "fct_query_daily", "int_query_sightings", "int_query_days"], "query_id"
+    )
     keys["fct_wait_event_daily"] = "event_name"
-    del models["mart_query_quarterly"]  # It reads months only.
 
     with warehouse.connect() as con:
         con.begin()
@@ -135,6 +139,15 @@ def test_a_new_day_reads_no_more_daily_rows_after_a_year_than_after_190_days(war
         half_year = {name: rows_read(con, sql, list(keys)) for name, sql in models.items()}
         con.rollback()
 
-    assert len(year) == 6
-    assert all(year.values())
+    assert {name for name in models if year[name]} == {
+        *("mart_query_regression", "mart_query_traffic", "mart_baseline_longterm", "mart_engine_latency"),
+        *(
+            "mart_wait_top",
+            "int_query_monthly",
+            "int_query_first_sightings",
+            "int_query_days",
+            "int_query_weeks",
+        ),
+        *("int_query_step_days", "int_query_steps", "int_instance_events"),
+    }
     assert [name for name in models if year[name] > half_year[name]] == []

@@ -1,6 +1,5 @@
 """The verdicts over raw rows: what their unit tests cannot show, since it takes more than one build."""
 
-import shutil
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt.transform.dbt_runner import Dbt, run_dbt
-from tests.dbt.facts_warehouse import Rows, Warehouse
+from benchmarks.accuracy.warehouse import Warehouse
+from elt.transform.dbt_runner import run_dbt
+from tests.dbt.rows import Rows, copy_of, run_models_on
 from tests.dbt.test_trend_builds import rows_read
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("verdict_builds")]
@@ -21,7 +21,7 @@ KEPT = ("int_plan_latency", "int_config_changes_marked", "int_config_evidence", 
 FACTS = (
     *("fct_query_hourly", "fct_query_daily", "fct_instance_size_daily", "fct_size_daily", "fct_index_daily"),
     *("fct_uptime_daily", "fct_config_change_daily", "int_backup_runs", "int_config_changes"),
-    "int_plan_sightings",
+    *("int_plan_sightings", "int_query_days"),
 )
 
 
@@ -84,15 +84,12 @@ def warehouse(tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
         rows.add("database_instance", id=instance, name=engine, type=engine, created_at=datetime(2026, 1, 1))
     add_ordinary_instance(rows)
     add_extreme_instance(rows)
-    warehouse = Warehouse(Dbt(tmp_path_factory.mktemp("verdicts")), rows, ("+path:models/marts/verdicts",))
-    warehouse.build(DAYS, DAYS)
-    return warehouse
+    return run_models_on(rows.tables(), rows.engines, tmp_path_factory.mktemp("verdicts"))
 
 
 @pytest.fixture
 def copy(warehouse: Warehouse, tmp_path: Path) -> Warehouse:
-    shutil.copy(warehouse.dbt.warehouse, tmp_path)
-    return Warehouse(Dbt(tmp_path), warehouse.rows)
+    return copy_of(warehouse, tmp_path)
 
 
 def test_a_flip_a_change_and_a_backup_of_half_a_year_ago_are_still_judged(warehouse: Warehouse) -> None:

@@ -15,8 +15,9 @@ Judges each query's latency in one period against an earlier one.
 periods        a relation with instance_id, query_id, period_start, is_recent and the columns of latency_sums,
                one row for each side
 recent, prior  SQL for the two periods' names in the reason
+since, until   SQL for the start of the earlier period and the end of the recent one
 -#}
-{% macro latency_change(periods, recent, prior) %}
+{% macro latency_change(periods, recent, prior, since, until) %}
 {%- set min_noise_days = 3 -%}
 
 with
@@ -52,6 +53,26 @@ compared as (
     where recent.is_recent and not earlier.is_recent and least(recent.calls, earlier.calls) >= instances.query_min_calls
 ),
 
+-- A slowdown that lasted into the recent period is no noise, however much it widens the earlier days' spread.
+slowdowns as (
+    select
+        instance_id,
+        query_id,
+        period_start,
+        max(shifts.onset_at) as shift_at,
+        arg_max(shifts.shape, shifts.onset_at) as shift_shape,
+        arg_max(shifts.latency_ratio, shifts.onset_at) as shift_ratio,
+        first(shifts.ended_at order by shifts.onset_at desc) as shift_ended_at
+    from compared
+    inner join {{ ref('mart_query_shift') }} as shifts using (instance_id, query_id)
+    where
+        shifts.is_slower
+        and shifts.onset_at < {{ until }}
+        and (shifts.onset_at >= {{ since }} or shifts.shape = 'creep')
+        and coalesce(shifts.ended_at > period_start, true)
+    group by instance_id, query_id, period_start
+),
+
 judged as (
     select
         *,
@@ -59,43 +80,18 @@ judged as (
             when latency_increase_ms <= 0 then 'no_rise'
             -- MongoDB counts whole milliseconds, so a query can have taken none.
             when not coalesce(rise_pct >= query_regression_pct, latency_increase_ms >= 1) then 'small_rise'
+            when shift_at is not null then 'regression'
             when noise_ms is null then 'noise_unknown'
             when latency_increase_ms <= query_noise_factor * noise_ms then 'within_noise'
             else 'regression'
-        end as finding
+        end as verdict
     from compared
+    left join slowdowns using (instance_id, query_id, period_start)
 )
 
 select
     *,
-    finding = 'regression' as is_regression,
-    concat(
-        'Mean latency went from ', {{ duration_text('prior_avg_latency_ms') }}, ' in ', {{ prior }},
-        ' to ', {{ duration_text('recent_avg_latency_ms') }}, ' in ', {{ recent }},
-        format(' ({:+.1f}%)', increase_pct + 0),
-        case finding
-            when 'regression' then format(
-                ', which cost {} more over {:,} calls.', {{ duration_text('extra_time_ms') }}, recent_calls
-            )
-            when 'within_noise' then format(
-                ', but it varies by {} from day to day anyway.', {{ duration_text('noise_ms') }}
-            )
-            when 'noise_unknown' then ', but the earlier days are too few to tell that from noise.'
-            when 'small_rise' then ', too little to count as a regression.'
-            else ', so it is no slower.'
-        end
-    ) as reason
+    verdict = 'regression' as is_regression,
+    {{ latency_change_reason(recent, prior) }} as reason
 from judged
 {% endmacro %}
-
-
-{#- Three digits, in the unit a person would choose. -#}
-{% macro duration_text(ms) -%}
-    case
-        when {{ ms }} < 999.5 then format('{:.3g} ms', {{ ms }})
-        when {{ ms }} < 120e3 then format('{:.3g} s', {{ ms }} / 1e3)
-        when {{ ms }} < 7200e3 then format('{:.3g} min', {{ ms }} / 60e3)
-        when {{ ms }} < 360e6 then format('{:.3g} h', {{ ms }} / 3600e3)
-        else format('{:,} h', cast({{ ms }} / 3600e3 as hugeint))
-    end
-{%- endmacro %}

@@ -32,3 +32,20 @@
 {% macro shortened(text, characters) -%}
     if(length({{ text }}) > {{ characters }}, left({{ text }}, {{ characters - 1 }}) || '…', {{ text }})
 {%- endmacro %}
+
+
+{% macro hour_text(at) -%}
+    strftime({{ at }}, '%Y-%m-%d %H:%M UTC')
+{%- endmacro %}
+
+
+{#- Three digits, in the unit a person would choose. -#}
+{% macro duration_text(ms) -%}
+    case
+        when {{ ms }} < 999.5 then format('{:.3g} ms', {{ ms }})
+        when {{ ms }} < 120e3 then format('{:.3g} s', {{ ms }} / 1e3)
+        when {{ ms }} < 7200e3 then format('{:.3g} min', {{ ms }} / 60e3)
+        when {{ ms }} < 360e6 then format('{:.3g} h', {{ ms }} / 3600e3)
+        else format('{:,} h', cast({{ ms }} / 3600e3 as hugeint))
+    end
+{%- endmacro %}

@@ -6,7 +6,7 @@ select
     status,
     backup_type,
     verify_status,
-    verified_at,
+    {{ plausible_time('verified_at') }} as verified_at,
     -- A clock that stepped back spoils the duration, not the backup.
     case when duration_ms >= 0 then duration_ms end as duration_ms,
     remote_location is not null as is_offsite,

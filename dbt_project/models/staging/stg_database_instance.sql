@@ -6,7 +6,7 @@ select
     environment,
     region,
     cluster_label,
-    created_at as registered_at,
+    coalesce({{ plausible_time('created_at') }}, min(seen_at) over (partition by id)) as registered_at,
     is_deleted,
     revision,
     -- A DBTower too old to have the switch collects from every instance.

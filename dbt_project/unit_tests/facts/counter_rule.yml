@@ -131,7 +131,7 @@ unit_tests:
         b,3,180,false
         c,3,180,false
 
-  - name: series_of_one_fingerprint_are_summed
+  - name: series_of_one_query_id_are_summed
     model: fct_query_hourly
     given:
       - *build_days
@@ -361,7 +361,7 @@ unit_tests:
         query_id,delta_calls,is_lower_bound
         a,55,true
 
-  - name: counter_spared_by_a_reset_is_no_spike
+  - name: counter_that_survived_a_reset_is_no_spike
     model: fct_query_hourly
     given:
       - *build_days
@@ -374,14 +374,14 @@ unit_tests:
           1,a,2026-01-01 10:01:00,5,5000,5,false,used
           1,b,2026-01-01 10:00:00,900,900000,900,false,used
           1,b,2026-01-01 10:01:00,5,5000,5,false,used
-          1,spared,2026-01-01 10:00:00,9000000,9000000000,9000000,false,used
-          1,spared,2026-01-01 10:01:00,9000000,9000000000,9000000,false,used
+          1,survived,2026-01-01 10:00:00,9000000,9000000000,9000000,false,used
+          1,survived,2026-01-01 10:01:00,9000000,9000000000,9000000,false,used
           1,c,2026-01-01 10:00:00,900,900000,900,false,used
           1,c,2026-01-01 10:01:00,5,5000,5,false,used
           1,d,2026-01-01 10:00:00,900,900000,900,false,used
           1,d,2026-01-01 10:01:00,5,5000,5,false,used
-          1,spared_and_busy,2026-01-01 10:00:00,9000,9000000,9000,false,used
-          1,spared_and_busy,2026-01-01 10:01:00,9090,9090000,9090,false,used
+          1,survived_and_busy,2026-01-01 10:00:00,9000,9000000,9000,false,used
+          1,survived_and_busy,2026-01-01 10:01:00,9090,9090000,9090,false,used
           1,overtook,2026-01-01 10:00:00,9000,9000000,9000,false,used
           1,overtook,2026-01-01 10:01:00,9091,9091000,9091,false,used
     expect:
@@ -392,8 +392,8 @@ unit_tests:
         b,5,true
         c,5,true
         d,5,true
-        spared,0,true
-        spared_and_busy,90,true
+        survived,0,true
+        survived_and_busy,90,true
         overtook,9091,true
 
   - name: restart_of_one_instance_leaves_the_next_alone

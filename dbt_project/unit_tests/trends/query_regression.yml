@@ -22,6 +22,9 @@ unit_tests:
             instance_id, instance_name, is_current, own_since_dt,
             query_regression_pct, query_min_calls, query_noise_factor
           )
+      - &no_shifts
+        input: ref('mart_query_shift')
+        rows: []
       - input: ref('fct_query_daily')
         format: csv
         rows: |
@@ -52,6 +55,7 @@ unit_tests:
     given:
       - *now
       - *instances
+      - *no_shifts
       - input: ref('fct_query_daily')
         format: sql
         rows: |
@@ -91,6 +95,7 @@ unit_tests:
     given:
       - *now
       - *instances
+      - *no_shifts
       - input: ref('fct_query_daily')
         format: csv
         rows: |
@@ -119,6 +124,7 @@ unit_tests:
     given:
       - *now
       - *instances
+      - *no_shifts
       - input: ref('fct_query_daily')
         format: csv
         rows: |
@@ -136,6 +142,7 @@ unit_tests:
     given:
       - *now
       - *instances
+      - *no_shifts
       - input: ref('fct_query_daily')
         format: csv
         rows: |
@@ -174,6 +181,7 @@ unit_tests:
     model: mart_query_quarterly
     given:
       - *instances
+      - *no_shifts
       - input: ref('int_query_monthly')
         format: sql
         rows: |
@@ -213,6 +221,7 @@ unit_tests:
             1 as instance_id, 'orders' as instance_name, 'MYSQL' as engine, date '2026-03-30' as as_of_dt,
             date '-infinity' as own_since_dt, 30 as query_regression_pct, 100 as query_min_calls,
             2 as query_noise_factor
+      - *no_shifts
       - input: ref('int_query_monthly')
         format: sql
         rows: |

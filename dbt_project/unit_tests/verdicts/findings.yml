@@ -10,7 +10,7 @@ unit_tests:
         format: sql
         rows: |
           select range as instance_id, 'db' as instance_name, 'MYSQL' as engine, range != 3 as is_current,
-            date '2026-03-31' as as_of_dt
+            date '2026-03-31' as as_of_dt, 10 as query_min_extra_seconds
           from range(1, 5)
       - input: ref('dim_query')
         rows:
@@ -44,20 +44,28 @@ unit_tests:
       - input: ref('mart_plan_regression')
         format: csv
         rows: |
-          instance_id,query_id,flip_dt,verdict,is_latest_flip
-          1,flipped,2026-03-02,REGRESSED,true
-          1,long ago,2026-03-01,REGRESSED,true
-          1,flipped back,2026-03-20,REGRESSED,false
-          1,better,2026-03-20,IMPROVED,true
-          3,switched off,2026-03-20,REGRESSED,true
-      - input: ref('mart_query_regression')
+          instance_id,query_id,flip_dt,verdict,is_in_force,before_avg_ms,after_avg_ms,after_calls
+          1,flipped,2026-03-02,REGRESSED,true,1,2,30000
+          1,few calls,2026-03-02,REGRESSED,true,1,2,29999
+          1,long ago,2026-03-01,REGRESSED,true,1,2,30000
+          1,flipped back,2026-03-20,REGRESSED,false,1,2,30000
+          1,better,2026-03-20,IMPROVED,false,2,1,30000
+          3,switched off,2026-03-20,REGRESSED,true,1,2,30000
+      - input: ref('mart_query_shift')
         format: csv
         rows: |
-          instance_id,query_id,is_regression,extra_time_ms
-          1,flipped,true,900
-          1,cheap,true,1
-          2,costly,true,50
-          2,noisy,false,99
+          instance_id,query_id,is_slower,is_in_force,extra_ms_per_day
+          1,flipped,true,true,900000
+          1,cheap,true,true,10000
+          1,too cheap,true,true,9999
+          2,costly,true,true,50000
+          2,over,true,false,99000
+      - input: ref('mart_query_traffic')
+        format: csv
+        rows: |
+          instance_id,query_id,kind,extra_ms_per_day
+          1,busy,call_surge,10000
+          1,light,new_query,9999
       - input: ref('mart_config_impact')
         format: csv
         rows: |
@@ -88,12 +96,13 @@ unit_tests:
         8,warning,1,select 1,REGRESSED
         9,warning,2,costly,slower
         10,warning,1,cheap,slower
-        11,warning,1,a and 1 more,followed_by_latency_rise
-        12,warning,2,Uptime,at_risk
-        13,warning,1,Data files,d90
-        14,notice,2,Uptime,insufficient_coverage
-        15,notice,2,t.large,candidate_unused
-        16,notice,1,t.unsized,candidate_unused
+        11,warning,1,busy,surge
+        12,warning,1,a and 1 more,followed_by_latency_rise
+        13,warning,2,Uptime,at_risk
+        14,warning,1,Data files,d90
+        15,notice,2,Uptime,insufficient_coverage
+        16,notice,2,t.large,candidate_unused
+        17,notice,1,t.unsized,candidate_unused
 
   - name: the_weekly_report_counts_from_monday_and_weights_uptime_by_probes
     model: mart_weekly_ops_report

@@ -33,6 +33,7 @@ unit_tests:
             if(first_scan_count is null, 0, 4) as counted_samples,
             if(index_name like 'busy%', 10, (index_name = 'at midnight' and age = 10)::integer) as delta_scans,
             delta_scans > 0 as has_moved,
+            false as has_failover,
             index_name like '%unique' as is_unique,
             not (index_name = 'dropped today' and age = 0) as is_in_last_batch,
             1000::bigint as size_bytes

@@ -38,6 +38,11 @@ unit_tests:
           instance_id,as_of_dt,own_since_dt,plan_min_calls,plan_regression_ratio
           1,2026-03-31,2026-01-01,100,1.3
           2,2026-03-31,2026-01-01,10,2
+      - input: ref('stg_published_days')
+        format: sql
+        rows: select date '2026-03-31' as dt
+      - input: ref('int_query_days')
+        rows: []
       - input: ref('dim_query')
         rows: []
       - input: ref('int_plan_flips')

@@ -8,7 +8,7 @@ models:
       - name: instance_id
         description: DBTower's id of the instance. Joins to dim_instance.
       - name: query_id
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: flip_id
         description: DBTower's id of the sighting, which breaks ties in time.
       - name: flip_dt

@@ -10,7 +10,7 @@ models:
       - name: instance_id
         description: DBTower's id of the instance. Joins to dim_instance.
       - name: query_id
-        description: The engine's fingerprint of the query, as text.
+        description: The engine's query id, as text.
       - name: first_seen_dt
         description: The month's first day on which the query was listed.
       - name: text_hash

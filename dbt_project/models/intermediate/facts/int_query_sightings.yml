@@ -12,6 +12,6 @@ models:
       - name: instance_id
         description: DBTower's id of the instance. Joins to dim_instance.
       - name: query_id
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: text_hash
         description: MD5 of the day's first text in sort order, or NULL if it had none.

@@ -10,7 +10,7 @@ models:
       - name: instance_id
         description: DBTower's id of the instance. Joins to dim_instance.
       - name: query_id
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: calls
         description: Calls made.
       - name: weight

@@ -32,7 +32,7 @@ models:
       - name: registered_at
         data_type: timestamp
         constraints: [{type: not_null}]
-        description: When the instance was registered in DBTower (UTC).
+        description: When the instance was registered in DBTower (UTC), or first archived if that time cannot be.
       - name: collection_enabled
         data_type: boolean
         constraints: [{type: not_null}]

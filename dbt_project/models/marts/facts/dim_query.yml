@@ -12,7 +12,7 @@ models:
       - name: query_id
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The engine's fingerprint of the query, as text.
+        description: The engine's query id, as text.
       - name: query_text
         data_type: varchar
         description: >-

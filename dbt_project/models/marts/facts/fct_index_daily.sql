@@ -23,7 +23,8 @@ counter_days as (
         dt,
         {{ capped_bigint('sum(delta_scan_count)') }} as delta_scans,
         cast(sum(observed_seconds) as bigint) as observed_seconds,
-        bool_or(is_lower_bound) as is_lower_bound
+        bool_or(is_lower_bound) as is_lower_bound,
+        bool_or(has_failover) as has_failover
     from counter_hours
     group by instance_id, table_name, index_name, dt
 ),
@@ -81,6 +82,7 @@ select
     days.last_captured_at,
     days.is_in_last_batch,
     coalesce(counter_days.observed_seconds, 0) as observed_seconds,
-    coalesce(counter_days.is_lower_bound or counter_days.delta_scans = {{ max_bigint() }}, true) as is_lower_bound
+    coalesce(counter_days.is_lower_bound or counter_days.delta_scans = {{ max_bigint() }}, true) as is_lower_bound,
+    coalesce(counter_days.has_failover, false) as has_failover
 from days
 left join counter_days using (instance_id, table_name, index_name, dt)

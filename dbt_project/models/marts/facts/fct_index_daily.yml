@@ -71,3 +71,7 @@ models:
         data_type: boolean
         constraints: [{type: not_null}]
         description: Scans may be missing, because of a restart, a counter that fell, or no interval to count.
+      - name: has_failover
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: An interval of this day ended on another node's counters, so it is unknown and counts nothing.

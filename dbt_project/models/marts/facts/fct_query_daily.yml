@@ -14,7 +14,7 @@ models:
       - name: query_id
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: dt
         data_type: date
         constraints: [{type: not_null}]

@@ -33,6 +33,8 @@ hours as (
         hour,
         observed_seconds,
         is_lower_bound,
+        has_restart,
+        has_failover,
         {{ capped_bigint('delta_calls') }} as delta_calls,
         {{ us_to_ms('delta_time_us') }} as delta_total_time_ms,
         {{ capped_bigint('delta_rows_examined') }} as delta_rows_examined,
@@ -53,5 +55,7 @@ select
     latency_calls,
     latency_time_ms,
     observed_seconds,
-    is_lower_bound or {{ is_capped(['delta_calls', 'delta_rows_examined'], 'delta_total_time_ms') }} as is_lower_bound
+    is_lower_bound or {{ is_capped(['delta_calls', 'delta_rows_examined'], 'delta_total_time_ms') }} as is_lower_bound,
+    has_restart,
+    has_failover
 from hours

@@ -14,7 +14,7 @@ models:
       - name: query_id
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: dt
         data_type: date
         constraints: [{type: not_null}]
@@ -66,3 +66,11 @@ models:
         description: >-
           Calls may be missing, because of a restart, a counter that fell, a series that entered or left the
           top list, or MongoDB's sliding window.
+      - name: has_restart
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: The instance's counters began again from zero in this hour, by a restart or a reset.
+      - name: has_failover
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: An interval of this hour ended on another node's counters, so it is unknown and counts nothing.

@@ -38,7 +38,11 @@ periods as (
 
 changes as (
     {{ latency_change(
-        'periods', recent=quarter_name('period_start'), prior=quarter_name('period_start - 1')
+        'periods',
+        recent=quarter_name('period_start'),
+        prior=quarter_name('period_start - 1'),
+        since='period_start - interval 3 month',
+        until='period_start + interval 3 month'
     ) }}
 ),
 

@@ -28,7 +28,11 @@ periods as (
 
 changes as (
     {{ latency_change(
-        'periods', recent="'the last %d days'" % recent_days, prior="'the earlier %d days'" % prior_days
+        'periods',
+        recent="'the last %d days'" % recent_days,
+        prior="'the earlier %d days'" % prior_days,
+        since='period_start - %d' % prior_days,
+        until='period_start + %d' % recent_days
     ) }}
 )
 

@@ -22,7 +22,7 @@ models:
       - name: query_id
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The engine's fingerprint of the query, as text. With instance_id, joins to dim_query.
+        description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: as_of_dt
         data_type: date
         constraints: [{type: not_null}]
@@ -71,7 +71,8 @@ models:
         data_type: boolean
         constraints: [{type: not_null}]
         description: >-
-          The rise is at least query_regression_pct (30%) and more than query_noise_factor (2) times noise_ms.
+          The rise is at least query_regression_pct (30%) and is either more than query_noise_factor (2) times
+          noise_ms or comes with a slowdown in mart_query_shift.
       - name: rank_in_fleet
         data_type: bigint
         constraints: [{type: not_null}]

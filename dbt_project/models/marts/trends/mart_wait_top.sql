@@ -85,22 +85,7 @@ select
     days_observed,
     is_lower_bound,
     as_of_dt,
-    concat(
-        case
-            when is_gauge
-                then format(
-                    'Sessions in {} averaged {:.2f}, {:.1f}% of those seen', event_name, avg_sessions, share_pct
-                )
-            else format(
-                'Sessions waited {}{} on {}, {:.1f}% of all waiting',
-                case when is_lower_bound then 'at least ' else '' end,
-                {{ duration_text('cast(total_delta_ms as double)') }}, event_name, share_pct
-            )
-        end,
-        ' in the last {{ window_days }} days',
-        case when days_observed < {{ window_days }} then format(' ({} observed)', days_observed) end,
-        '.'
-    ) as reason
+    {{ wait_reason(window_days) }} as reason
 from ranked
 inner join instances using (instance_id)
 where rank_in_instance <= {{ listed_events }}

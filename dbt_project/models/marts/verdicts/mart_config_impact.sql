@@ -84,13 +84,7 @@ verdicts as (
             when size_beyond_trend_pct >= config_size_growth_pct then 'followed_by_size_growth'
             when has_latency then 'no_signal'
             else 'pending'
-        end as correlation,
-        case
-            when has_latency and not is_unfinished
-                then
-                    'latency at a fixed query mix went from ' || {{ duration_text('before_latency_ms') }} || ' to '
-                    || {{ duration_text('after_latency_ms') }} || ' (' || {{ number_text('latency_ratio', 2) }} || '×)'
-        end as latency_text
+        end as correlation
     from evidence
 )
 
@@ -121,28 +115,5 @@ select
     size_beyond_trend_pct,
     other_changes_nearby,
     is_latest_change,
-    concat(
-        'In the {{ window_days }} days after ' || param_name || ' changed on ' || dt || ', ',
-        case correlation
-            when 'followed_by_regression'
-                then concat_ws(' and ', {{ count_text('regressed_after', 'plan') }} || ' regressed', latency_text)
-            when 'followed_by_plan_flip'
-                then concat_ws(' and ', {{ count_text('plan_flips_after', 'plan') }} || ' flipped', latency_text)
-            when 'followed_by_latency_rise' then latency_text
-            when 'followed_by_size_growth'
-                then
-                    'the tables grew from ' || {{ bytes_text('before_bytes') }} || ' to '
-                    || {{ bytes_text('after_bytes') }} || ', ' || {{ number_text('size_beyond_trend_pct') }}
-                    || '% beyond their earlier trend'
-            when 'no_signal' then 'no plan flipped and ' || latency_text
-            else if(is_unfinished, 'which are not over, no plan has flipped yet', 'too few calls can be compared')
-        end,
-        case
-            when starts_with(correlation, 'followed_by') then concat(
-                '; this is a correlation, not proof of cause',
-                ', with ' || {{ count_text('nullif(other_changes_nearby, 0)', 'other change') }} || ' within a week'
-            )
-        end,
-        '.'
-    ) as reason
+    {{ config_impact_reason(window_days) }} as reason
 from verdicts

@@ -20,10 +20,7 @@ backups as (
         if(full_status = 'ok', 'Log backup', 'Full backup') as subject,
         rpo_status as status,
         reason,
-        coalesce(
-            {{ hours_text("if(full_status = 'ok', log_gap_hours, gap_hours)") }} || ' old', 'none on record'
-        ) as evidence,
-        'Find the cause in DBTower''s backup history, then take a backup and verify it.' as action,
+        {{ backup_finding_words() }},
         if(full_status = 'ok', 20, 10) as tier,
         coalesce(if(full_status = 'ok', log_gap_hours / log_allowed_gap_hours, gap_hours / allowed_gap_hours), 1e9)
             as weight
@@ -43,10 +40,7 @@ capacity as (
             as subject,
         if(risk_flag in ('exceeded', 'd30', 'd90'), risk_flag, 'accelerating') as status,
         reason,
-        {{ number_text('used_pct') }} || '% used' || coalesce(
-            ', ' || {{ count_text('round(nullif(days_to_threshold, 0))', 'day') }} || ' left', ''
-        ) as evidence,
-        'Add space, or purge or archive what is growing.' as action,
+        {{ capacity_finding_words() }},
         case when risk_flag in ('exceeded', 'd30') then 11 when is_accelerating then 21 else 26 end as tier,
         -coalesce(days_to_threshold, days_to_threshold_earliest) as weight
     from {{ ref('mart_capacity_forecast') }}
@@ -61,22 +55,19 @@ availability as (
         'Uptime' as subject,
         slo_status as status,
         reason,
-        if(
-            slo_status = 'insufficient_coverage',
-            {{ number_text('coverage_pct') }} || '% of hours probed',
-            {{ number_text('window_uptime_pct', 3) }} || '% up, target ' || {{ number_text('target_pct', 4) }} || '%'
-        ) as evidence,
-        if(
-            slo_status = 'insufficient_coverage',
-            'Check that DBTower is probing it and that no day is held.',
-            'Review the outages, and put off work that needs downtime.'
-        ) as action,
+        {{ availability_finding_words() }},
         case slo_status when 'breach' then 12 when 'at_risk' then 25 else 30 end as tier,
         -coalesce(error_budget_remaining_pct, coverage_pct) as weight
     from {{ ref('mart_uptime_slo') }}
     where slo_status != 'meets' and expected_hours > 0
 ),
 
+slowdowns as materialized (
+    select * from {{ ref('mart_query_shift') }}
+    where is_slower and is_in_force
+),
+
+-- An old flip stays listed while the step that it began does.
 plans as (
     select
         instance_id,
@@ -85,31 +76,99 @@ plans as (
         'mart_plan_regression' as source_table,
         verdict as status,
         reason,
-        {{ duration_text('before_avg_ms') }} || ' to ' || {{ duration_text('after_avg_ms') }} as evidence,
-        'Compare the two plans, then refresh statistics or restore the earlier plan.' as action,
+        {{ plan_regression_finding_words() }},
         22 as tier,
-        (after_avg_ms - before_avg_ms) * after_calls as weight
-    from {{ ref('mart_plan_regression') }}
-    where verdict = 'REGRESSED' and is_latest_flip and {{ is_in_last_days('flip_dt', recent_days) }}
+        (after_avg_ms - before_avg_ms) * after_calls / 3 as weight
+    from {{ ref('mart_plan_regression') }} as flips
+    inner join instances using (instance_id)
+    where
+        is_in_force
+        and weight >= 1000 * instances.query_min_extra_seconds
+        and ({{ is_in_last_days('flip_dt', recent_days) }} or exists (
+            select 1 from slowdowns
+            where
+                slowdowns.instance_id = flips.instance_id
+                and slowdowns.query_id = flips.query_id
+                and abs(date_diff('hour', slowdowns.onset_at, flips.flipped_at)) <= 24
+        ))
 ),
 
 -- A query that a plan already explains is one thing to look at, not two.
+unexplained as (
+    select * from slowdowns
+    anti join plans using (instance_id, query_id)
+),
+
+crowds as (
+    select
+        instance_id,
+        instance_onset_at,
+        count(distinct query_id) as query_count,
+        median(latency_ratio) as usual_ratio,
+        first(shape order by onset_at != instance_onset_at, shape) as shape,
+        first(suspects order by onset_at != instance_onset_at, extra_ms_per_day desc, query_id asc, onset_at asc)
+            as suspects,
+        list({{ worst_query_text() }} order by extra_ms_per_day desc, query_id asc, onset_at asc)[:3] as worst,
+        sum(extra_ms_per_day order by query_id, onset_at) as daily_ms
+    from unexplained
+    left join queries using (instance_id, query_id)
+    where instance_onset_at is not null
+    group by instance_id, instance_onset_at
+    -- Once most have recovered, the few that have not are listed by themselves.
+    having query_count >= 3
+),
+
+slower_instances as (
+    select
+        instance_id,
+        'instance_slowdown' as kind,
+        'mart_query_shift' as source_table,
+        crowds.query_count || ' queries since ' || cast(instance_onset_at as date) as subject,
+        'slower' as status,
+        {{ instance_slowdown_reason() }} as reason,
+        {{ instance_slowdown_finding_words() }},
+        21.5 as tier,
+        crowds.daily_ms as weight
+    from crowds
+    inner join instances using (instance_id)
+    where weight >= 1000 * instances.query_min_extra_seconds
+),
+
+-- Of several slowdowns of one query, the largest speaks for it.
 slower_queries as (
     select
         instance_id,
         query_id,
         'query_regression' as kind,
-        'mart_query_regression' as source_table,
+        'mart_query_shift' as source_table,
         'slower' as status,
         reason,
-        {{ duration_text('prior_avg_latency_ms') }} || ' to '
-        || {{ duration_text('recent_avg_latency_ms') }} as evidence,
-        'Look at its plan, and at what was released or loaded this week.' as action,
+        {{ query_regression_finding_words() }},
         23 as tier,
-        extra_time_ms as weight
-    from {{ ref('mart_query_regression') }}
-    anti join plans using (instance_id, query_id)
-    where is_regression
+        extra_ms_per_day as weight
+    from unexplained
+    anti join crowds using (instance_id, instance_onset_at)
+    inner join instances using (instance_id)
+    where weight >= 1000 * instances.query_min_extra_seconds
+    qualify row_number() over (
+        partition by instance_id, query_id order by after_avg_ms - before_avg_ms desc, onset_at desc
+    ) = 1
+),
+
+traffic as (
+    select
+        instance_id,
+        query_id,
+        kind,
+        'mart_query_traffic' as source_table,
+        if(kind = 'new_query', 'new', 'surge') as status,
+        reason,
+        {{ traffic_finding_words() }},
+        23.5 as tier,
+        extra_ms_per_day as weight
+    from {{ ref('mart_query_traffic') }}
+    inner join instances using (instance_id)
+    where weight >= 1000 * instances.query_min_extra_seconds
 ),
 
 -- Parameters changed together share their evidence.
@@ -121,8 +180,7 @@ config_changes as (
         min(change_key) || coalesce(' and ' || nullif(count(*) - 1, 0) || ' more', '') as subject,
         correlation as status,
         arg_min(reason, change_key) as reason,
-        'changed on ' || change_dt as evidence,
-        'Confirm that the change was meant, and test whether undoing it helps.' as action,
+        {{ config_impact_finding_words() }},
         24 as tier,
         epoch(changed_at) as weight
     from {{ ref('mart_config_impact') }}
@@ -141,8 +199,7 @@ indexes as (
         table_name || '.' || index_name as subject,
         verdict as status,
         reason,
-        coalesce({{ bytes_text('reclaimable_bytes') }} || ' to gain', 'size unknown') as evidence,
-        'Save its definition, hide or disable it where the engine allows, and drop it if nothing suffers.' as action,
+        {{ unused_index_finding_words() }},
         31 as tier,
         coalesce(reclaimable_bytes, 0) as weight
     from {{ ref('mart_index_verdict') }}
@@ -151,7 +208,9 @@ indexes as (
 
 findings as (
     select * from backups
-    {% for verdict in ['capacity', 'availability', 'plans', 'slower_queries', 'config_changes', 'indexes'] %}
+    {% for verdict in [
+        'capacity', 'availability', 'slower_instances', 'plans', 'slower_queries', 'traffic', 'config_changes', 'indexes'
+    ] %}
         union all by name
         select * from {{ verdict }}
     {% endfor %}
@@ -166,8 +225,7 @@ select
     instance_id,
     instances.instance_name,
     instances.engine,
-    coalesce(findings.subject, {{ shortened("regexp_replace(queries.query_text, '\\s+', ' ', 'g')", 120) }}, query_id)
-        as subject,
+    coalesce(findings.subject, {{ query_start('queries.query_text', 120) }}, query_id) as subject,
     findings.status,
     findings.reason,
     findings.evidence,

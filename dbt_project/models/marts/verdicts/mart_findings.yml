@@ -17,7 +17,8 @@ models:
         data_type: varchar
         constraints: [{type: not_null}]
         description: >-
-          backup, capacity, availability, plan_regression, query_regression, config_impact or unused_index.
+          backup, capacity, availability, instance_slowdown, plan_regression, query_regression, new_query,
+          call_surge, config_impact or unused_index.
       - name: instance_id
         data_type: bigint
         constraints: [{type: not_null}]
@@ -52,7 +53,7 @@ models:
         description: A first step.
       - name: query_id
         data_type: varchar
-        description: The query's fingerprint, for a finding about one. Joins to dim_query.
+        description: The query id, for a finding about one query. Joins to dim_query.
       - name: source_table
         data_type: varchar
         constraints: [{type: not_null}]

@@ -61,19 +61,21 @@ readings as (
         index_name,
         dt,
         first_scan_count,
+        has_failover,
         lag(last_scan_count) over (partition by instance_id, table_name, index_name order by dt) as count_before
     from counted_days
     semi join unexplained using (instance_id, table_name, index_name)
 ),
 
 -- Any change is use, except to zero: that is a reset. After a fall, the whole count is new.
+-- Another node's count shows that it was used, but not how often since.
 gap_activity as (
     select
         instance_id,
         table_name,
         index_name,
         max(dt) as last_moved_dt,
-        sum(first_scan_count - if(first_scan_count > count_before, count_before, 0)) as scans
+        sum(if(has_failover, 0, first_scan_count - if(first_scan_count > count_before, count_before, 0))) as scans
     from readings
     where first_scan_count != count_before and first_scan_count > 0
     group by instance_id, table_name, index_name
@@ -117,23 +119,5 @@ select
     is_unique,
     size_bytes,
     case when verdict = 'candidate_unused' then size_bytes end as reclaimable_bytes,
-    case
-        when verdict = 'in_use'
-            then
-                'Its counter was last seen to move on ' || last_used_dt
-                || if(total_scans > 0, ', with ' || {{ count_text('total_scans', 'scan') }} || ' counted in ', ', in ')
-                || {{ count_text('observation_days', 'observed day') }}
-        when verdict = 'constraint_backed' then 'No scan was seen, but it enforces uniqueness and must stay'
-        when last_scan_count is null then 'The engine gave no scan count for it, so its use is unknown'
-        when verdict = 'insufficient_observation'
-            then
-                'No scan in ' || {{ count_text('observation_days', 'observed day') }} || ', but a verdict needs '
-                || {{ number_text('index_min_days') }}
-        else concat(
-            'No scan in ' || {{ count_text('observation_days', 'observed day') }},
-            ', and dropping it would free ' || {{ bytes_text('size_bytes') }},
-            '; first check that no foreign key needs it and no replica reads it',
-            if(engine = 'MONGODB', ', and that it is not unique or a TTL index, which MongoDB''s rows do not show', '')
-        )
-    end || '.' as reason
+    {{ index_reason() }} as reason
 from verdicts

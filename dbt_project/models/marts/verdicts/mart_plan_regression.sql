@@ -27,6 +27,18 @@ flips as (
     window in_time as (partition by instance_id, query_id order by flipped_at, flip_id)
 ),
 
+-- The middle one of each query's last three days with calls.
+recent as (
+    select
+        instance_id,
+        query_id,
+        list_median(arg_max(time_ms / calls, dt, 3)) as recent_avg_ms
+    from {{ ref('int_query_days') }}
+    semi join flips using (instance_id, query_id)
+    where {{ is_in_last_days('dt', 14) }}
+    group by instance_id, query_id
+),
+
 evidence as (
     select
         flips.*,
@@ -35,6 +47,7 @@ evidence as (
         instances.plan_min_calls,
         instances.plan_regression_ratio,
         queries.query_text,
+        recent.recent_avg_ms,
         coalesce(latency.before_calls, 0) as before_calls,
         coalesce(latency.after_calls, 0) as after_calls,
         round(latency.before_avg_ms, 6) as before_avg_ms,
@@ -45,6 +58,7 @@ evidence as (
     from flips
     inner join instances using (instance_id)
     left join latency using (instance_id, query_id, flip_id, flip_dt)
+    left join recent using (instance_id, query_id)
     left join queries using (instance_id, query_id)
     where flips.flip_dt >= instances.own_since_dt
 ),
@@ -60,7 +74,7 @@ verdicts as (
             when inverse_ratio >= plan_regression_ratio or (after_avg_ms = 0 and before_avg_ms > 0) then 'IMPROVED'
             else 'NEUTRAL'
         end as verdict,
-        'from ' || {{ duration_text('before_avg_ms') }} || ' to ' || {{ duration_text('after_avg_ms') }} as change_text
+        recent_avg_ms < before_avg_ms * least(plan_regression_ratio, sqrt(latency_ratio)) as is_back
     from evidence
 )
 
@@ -84,23 +98,6 @@ select
     after_avg_ms,
     latency_ratio,
     next_flip_at is null as is_latest_flip,
-    concat(
-        'The plan changed on ' || flip_dt,
-        case
-            when verdict = 'AMBIGUOUS'
-                then ', within 3 days of another change of this query''s plan, so the two cannot be told apart'
-            when is_unfinished
-                then concat(', and the 3 days after it are not over', '; so far latency went ' || change_text)
-            when verdict = 'PENDING'
-                then
-                    ', but ' || {{ count_text('before_calls', 'call') }} || ' before and '
-                    || {{ number_text('after_calls') }} || ' after are too few to judge: each side needs '
-                    || {{ number_text('plan_min_calls') }}
-            when verdict = 'REGRESSED'
-                then concat(', and latency rose ' || change_text, ' (' || {{ number_text('latency_ratio', 2) }} || '×)')
-            when verdict = 'IMPROVED' then ', and latency fell ' || change_text
-            else ', and latency stayed close, going ' || change_text
-        end,
-        '.'
-    ) as reason
+    coalesce(verdict = 'REGRESSED' and next_flip_at is null and not is_back, false) as is_in_force,
+    {{ plan_reason() }} as reason
 from verdicts

@@ -25,7 +25,7 @@ models:
       - name: query_id
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The engine's fingerprint of the query. Joins to dim_query.
+        description: The engine's query id. Joins to dim_query.
       - name: query_text
         data_type: varchar
         description: The query's text. NULL if it never made DBTower's list of top queries.
@@ -78,6 +78,10 @@ models:
         data_type: boolean
         constraints: [{type: not_null}]
         description: No later flip of this query has been seen.
+      - name: is_in_force
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: It regressed, it is the query's latest flip, and the query still runs and is still slower.
       - name: reason
         data_type: varchar
         constraints: [{type: not_null}]

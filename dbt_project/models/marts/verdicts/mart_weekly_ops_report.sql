@@ -91,11 +91,7 @@ select
     objectives.slo_status,
     coalesce(attention.findings, 0) as findings,
     coalesce(attention.critical_findings, 0) as critical_findings,
-    case
-        when attention.findings is null then 'No verdict calls for attention.'
-        when attention.findings = 1 then 'One finding: ' || attention.most_urgent || '.'
-        else attention.findings || ' findings, the most urgent being ' || attention.most_urgent || '.'
-    end as reason
+    {{ weekly_report_reason() }} as reason
 from instances
 left join capacity using (instance_id)
 left join backups using (instance_id)

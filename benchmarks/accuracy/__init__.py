@@ -1,0 +1,1 @@
+"""How often the verdicts are right, on seeded histories whose truth is known."""

@@ -1,0 +1,57 @@
+{#- The sentence of mart_config_change, and that of mart_config_impact. -#}
+
+{% macro config_change_reason() -%}
+    param_name || case
+        when is_noise then ' changes on most collections, so it is taken for noise'
+        when change_kind = 'ADDED' then ' appeared with the value ' || {{ quoted_value('new_value') }}
+        when change_kind = 'REMOVED' then ' was ' || {{ quoted_value('old_value') }} || ' and is gone'
+        else ' went from ' || {{ quoted_value('old_value') }} || ' to ' || {{ quoted_value('new_value') }}
+    end || '.'
+{%- endmacro %}
+
+
+{% macro quoted_value(value) -%}
+    concat('"', {{ shortened(value, 60) }}, '"')
+{%- endmacro %}
+
+
+{% macro config_impact_reason(window_days) -%}
+    concat(
+        'In the {{ window_days }} days after ' || param_name || ' changed on ' || dt || ', ',
+        case correlation
+            when 'followed_by_regression'
+                then concat_ws(
+                    ' and ', {{ count_text('regressed_after', 'plan') }} || ' regressed', {{ mix_latency_text() }}
+                )
+            when 'followed_by_plan_flip'
+                then concat_ws(
+                    ' and ', {{ count_text('plan_flips_after', 'plan') }} || ' flipped', {{ mix_latency_text() }}
+                )
+            when 'followed_by_latency_rise' then {{ mix_latency_text() }}
+            when 'followed_by_size_growth'
+                then
+                    'the tables grew from ' || {{ bytes_text('before_bytes') }} || ' to '
+                    || {{ bytes_text('after_bytes') }} || ', ' || {{ number_text('size_beyond_trend_pct') }}
+                    || '% beyond their earlier trend'
+            when 'no_signal' then 'no plan flipped and ' || {{ mix_latency_text() }}
+            else if(is_unfinished, 'which are not over, no plan has flipped yet', 'too few calls can be compared')
+        end,
+        case
+            when starts_with(correlation, 'followed_by') then concat(
+                '; this is a correlation, not proof of cause',
+                ', with ' || {{ count_text('nullif(other_changes_nearby, 0)', 'other change') }} || ' within a week'
+            )
+        end,
+        '.'
+    )
+{%- endmacro %}
+
+
+{% macro mix_latency_text() -%}
+    case
+        when has_latency and not is_unfinished
+            then
+                'latency at a fixed query mix went from ' || {{ duration_text('before_latency_ms') }} || ' to '
+                || {{ duration_text('after_latency_ms') }} || ' (' || {{ number_text('latency_ratio', 2) }} || '×)'
+    end
+{%- endmacro %}

@@ -1,0 +1,136 @@
+{% set window_days = 90 %}
+{% set new_for_days = 30 %}
+{% set min_days_before = 7 %}
+
+with
+
+instances as (
+    select * from {{ ref('int_instance_targets') }}
+    where is_current
+),
+
+lines as (
+    select * from {{ ref('int_query_lines') }}
+),
+
+days as materialized (
+    select
+        instance_id,
+        lines.line_id,
+        days.dt,
+        sum(days.usual_calls order by query_id) as usual_calls,
+        sum(days.calls order by query_id) as calls,
+        sum(days.time_ms order by query_id) as time_ms
+    from {{ ref('int_query_days') }} as days
+    inner join lines using (instance_id, query_id)
+    -- A query that stopped two days ago is no load now.
+    where lines.last_at > lines.instance_last_at - interval 2 day and {{ is_in_last_days('days.dt', window_days) }}
+    group by instance_id, lines.line_id, days.dt
+),
+
+instance_days as (
+    select
+        instance_id,
+        dt,
+        sum(time_ms order by query_id) as time_ms
+    from {{ ref('int_query_days') }}
+    where {{ is_in_last_days('dt', new_for_days) }}
+    group by instance_id, dt
+),
+
+-- The day of the first call is only part of one, and a job that ran once is no load.
+new_queries as (
+    select
+        instance_id,
+        line_id,
+        'new_query' as kind,
+        cast(lines.first_at as date) as since_dt,
+        median(days.calls) as calls_per_day,
+        median(days.time_ms) as extra_ms_per_day,
+        100 * median(days.time_ms / nullif(instance_days.time_ms, 0)) as share_pct
+    from days
+    inner join lines using (instance_id, line_id)
+    inner join instances using (instance_id)
+    inner join instance_days using (instance_id, dt)
+    where
+        lines.query_id = line_id
+        and lines.text_first_at = lines.first_at
+        and lines.first_at >= instances.as_of_dt - {{ new_for_days - 1 }}
+        and lines.first_at >= lines.instance_first_at + interval {{ min_days_before }} day
+        and days.dt > lines.first_at
+    group by instance_id, line_id, since_dt, instances.query_new_share_pct
+    having share_pct >= instances.query_new_share_pct
+),
+
+-- A surge is the run of days, up to now, with over a third of the target ratio times the earliest calls.
+bars as (
+    select
+        instance_id,
+        line_id,
+        list_median(arg_min(days.usual_calls, days.dt, 7)) * greatest(instances.query_surge_ratio / 3, 1.2) as bar
+    from days
+    inner join instances using (instance_id)
+    group by instance_id, line_id, instances.query_surge_ratio
+    having arg_max(days.usual_calls, days.dt) > bar
+),
+
+sides as (
+    select
+        days.*,
+        bars.bar,
+        days.dt > max(days.dt) filter (where days.usual_calls <= bars.bar) over (partition by instance_id, line_id)
+            as is_surge
+    from days
+    inner join bars using (instance_id, line_id)
+),
+
+surges as (
+    select
+        instance_id,
+        line_id,
+        'call_surge' as kind,
+        min(dt) filter (where is_surge) as since_dt,
+        median(usual_calls) filter (where not is_surge) as usual_before,
+        median(calls) filter (where not is_surge) as before_calls_per_day,
+        median(calls) filter (where is_surge) as calls_per_day,
+        (calls_per_day - before_calls_per_day) * median(time_ms / calls) filter (where is_surge) as extra_ms_per_day
+    from sides
+    inner join instances using (instance_id)
+    group by instance_id, line_id, instances.query_surge_ratio
+    having
+        count(*) filter (where is_surge) >= 2
+        and count(*) filter (where not is_surge) >= {{ min_days_before }}
+        and median(usual_calls) filter (where is_surge) >= instances.query_surge_ratio * usual_before
+        -- Where busy days have come and gone before, as at a month's end, these must be busier or outlast them.
+        and (
+            median(usual_calls) filter (where is_surge) >= 3 * max(usual_calls) filter (where not is_surge)
+            or count(*) filter (where is_surge) > 1 + count(*) filter (where not is_surge and usual_calls > bar)
+        )
+),
+
+changes as (
+    select * from new_queries
+    union all by name
+    select
+        * exclude (usual_before),
+        calls_per_day / before_calls_per_day as calls_ratio
+    from surges
+    anti join new_queries using (instance_id, line_id)
+)
+
+select
+    instance_id,
+    instances.instance_name,
+    instances.engine,
+    line_id as query_id,
+    kind,
+    since_dt,
+    before_calls_per_day,
+    calls_per_day,
+    round(calls_ratio, 2) as calls_ratio,
+    round(share_pct, 1) as share_pct,
+    round(extra_ms_per_day, 1) as extra_ms_per_day,
+    instances.as_of_dt,
+    {{ query_traffic_reason() }} as reason
+from changes
+inner join instances using (instance_id)

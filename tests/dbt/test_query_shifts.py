@@ -1,0 +1,283 @@
+"""Slowdowns and their look-alikes, from hourly counters to findings."""
+
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pytest import approx
+
+from benchmarks.accuracy.stories import History, Query
+from elt.transform.inputs import Target
+from tests.dbt.rows import Rows, copy_of
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("query_shifts")]
+
+# It ends on Sunday 31 May.
+PAST = History(datetime(2026, 1, 22), days=130)
+DAYS = [PAST.start.date() + timedelta(n) for n in range(PAST.days)]
+STORIES, SLOW_DISK, SUSPECTS = 1, 2, 3
+ago, factor = PAST.ago, PAST.factor
+
+
+def query(name, slower=1.0, calls=1.0, ms=1.0, instance=STORIES, **more):
+    """About 10,000 calls an hour, with a daily rhythm and a little noise."""
+    rng = np.random.default_rng(list(name.encode()))
+    load = 1 + 0.5 * np.cos(2 * np.pi * (PAST.hours - 14) / 24)
+    latency = ms * slower * load**0.2 * rng.lognormal(0, 0.05, len(load))
+    return Query(instance, name, np.round(10_000 * load * calls), latency, **more)
+
+
+def since(days):
+    return PAST.hours >= ago(days)
+
+
+def stories():
+    nightly = (PAST.hours % 24 == 2) * 1.0
+    rush = factor(100, ago(1.2), ago(0.8))
+    return [
+        query("steady"),
+        query("hundredfold", factor(100, ago(14))),
+        query("old", factor(3, ago(100.25))),
+        query("two days", factor(2, ago(2))),
+        query("creep", 1.007 ** (np.maximum(PAST.hours - ago(120), 0) / 24)),
+        query("after a bad day", factor(20, ago(24), ago(23)) * factor(1.6, ago(10))),
+        query("incident", factor(12, ago(3.3), ago(3.3) + 14)),
+        query("fixed", factor(4, ago(7), ago(3))),
+        query("fixed after weeks", factor(4, ago(50), ago(3))),
+        query("partly fixed", factor(3, ago(50)) * factor(10, ago(50), ago(5))),
+        query("twice", factor(2, ago(40)) * factor(2, ago(20))),
+        query("relapse", factor(3, ago(70), ago(30)) * factor(3, ago(12))),
+        query("faster", factor(0.25, ago(30))),
+        query("speed-up lost", factor(0.25, ago(90), ago(20))),
+        query("quiet weeks", factor(0.6, ago(50), ago(34))),
+        query("flip undone", factor(8, ago(21), ago(20))),
+        query("flip kept", factor(8, ago(45))),
+        query("month end", np.where(PAST.days_left_in_month <= 3, 5, 1)),
+        query("sundays", np.where(PAST.weekdays == 6, 5, 1)),
+        query("weekends", np.where(PAST.weekdays >= 5, 3, 1)),
+        query("weekdays", np.where(PAST.weekdays < 5, 3, 1), calls=PAST.hours >= 24),
+        query("cheap", factor(3, ago(7)), calls=0.001, ms=0.001),
+        replace(query("nightly", factor(6, ago(7)), ms=1_200_000), calls=nightly),
+        query("upgraded", factor(3, ago(9)), renamed=ago(9)),
+        query("upgraded well", renamed=ago(9), ms=3000),
+        query("retired", factor(3, ago(60)), calls=~since(30)),
+        query("newcomer", calls=since(6), ms=1000),
+        query("small newcomer", calls=since(6)),
+        query("surge", calls=factor(50, ago(12))),
+        query("rush", calls=rush),
+        query("busy month end", calls=np.where(PAST.days_left_in_month <= 3, 50, 1)),
+    ]
+
+
+def slow_disk():
+    young = {"calls": since(25), "instance": SLOW_DISK}
+    return [query(f"disk {n}", factor(2.5, ago(5.5)), ms=1 + n, **young) for n in range(100)]
+
+
+def with_suspects():
+    own = {"instance": SUSPECTS, "calls": since(70)}
+    return [
+        query("from orders", factor(4, ago(10.5)), rows_per_call=factor(500, ago(10.5)), **own),
+        query("under load", factor(2, ago(30.5)), instance=SUSPECTS, calls=since(70) * factor(4, ago(30.5))),
+        query("neighbour", factor(2, ago(30.5)), **own),
+    ]
+
+
+def add_events(rows):
+    for name, flipped in {"flip undone": 21, "flip kept": 45}.items():
+        for days, plan in ((80, "Index Scan"), (flipped, "Seq Scan")):
+            at = PAST.at(ago(days)) + timedelta(minutes=7)
+            plan = {"plan_hash": plan, "plan_shape": plan}
+            rows.add("plan_snapshot", instance_id=STORIES, query_id=name, captured_at=at, **plan)
+    for days, name in ((10.6, "work_mem"), (12.5, "jit"), (20, "long before")):
+        row = {"instance_id": SUSPECTS, "captured_at": PAST.at(ago(days))}
+        change = {"old_value": "64MB", "new_value": "4MB", "change_kind": "CHANGED"}
+        rows.add("config_param_change", **row, param_name=name, **change)
+    for hour in range(ago(13), ago(8), 6):
+        row = {"instance_id": SUSPECTS, "captured_at": PAST.at(hour)}
+        is_before = hour < ago(10.5)
+        for index in ("orders_pkey", "orders_customer_idx")[: 1 + is_before]:
+            rows.add("index_usage_snapshot", **row, table_name="orders", index_name=index, scan_count=hour)
+        rows.add(
+            "size_snapshot", **row, object_name="orders", data_bytes=2 ** (31 - is_before), index_bytes=0
+        )
+
+
+def snapshots(each):
+    """The instance with the suspects restarts 30.5 days ago."""
+    if each.instance_id != SUSPECTS:
+        return [PAST.snapshots(each)]
+    return [
+        PAST.snapshots(replace(each, calls=each.calls * part), part) for part in (~since(30.5), since(30.5))
+    ]
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    rows = Rows(dict.fromkeys((STORIES, SLOW_DISK, SUSPECTS), "POSTGRESQL"))
+    for instance, engine in rows.engines.items():
+        rows.add("database_instance", id=instance, name=f"db{instance}", type=engine, created_at=PAST.start)
+    add_events(rows)
+    warehouse = rows.archived(tmp_path_factory.mktemp("shifts"))
+    queries = [*stories(), *slow_disk(), *with_suspects()]
+    warehouse.add("query_snapshot", pa.concat_tables(part for each in queries for part in snapshots(each)))
+    warehouse.build(DAYS)
+    return warehouse
+
+
+@pytest.fixture(scope="module")
+def shifts(warehouse):
+    found = {}
+    for row in warehouse.records("from mart_query_shift order by onset_at"):
+        found.setdefault(row["query_id"], []).append(row)
+    return found
+
+
+def findings_of(warehouse, instance):
+    return warehouse.records(
+        f"from mart_findings where instance_id = {instance} and source_table similar to '.*(query|plan).*'",
+    )
+
+
+def test_the_findings_are_what_is_slower_or_busier_now_and_costs_enough(warehouse):
+    slower = ["hundredfold", "old", "two days", "creep", "after a bad day", "nightly", "upgraded again"]
+    slower += ["partly fixed", "twice", "relapse", "speed-up lost"]
+
+    assert sorted((row["query_id"], row["kind"]) for row in findings_of(warehouse, STORIES)) == sorted(
+        [(name, "query_regression") for name in slower]
+        + [("flip kept", "plan_regression"), ("newcomer", "new_query"), ("surge", "call_surge")]
+    )
+
+
+# Each shift's onset in days ago, its ratio, and its end.
+STEPS = {
+    "hundredfold": [(14, 100, None)],
+    "old": [(100.25, 3, None)],
+    "two days": [(2, 2, None)],
+    "after a bad day": [(10, 1.6, None)],
+    "fixed": [(7, 4, 3)],
+    "fixed after weeks": [(50, 4, 3)],
+    "partly fixed": [(50, 30, None), (5, 0.1, None)],
+    "twice": [(40, 2, None), (20, 2, None)],
+    "relapse": [(70, 3, 30), (12, 3, None)],
+    "faster": [(30, 0.25, None)],
+    "speed-up lost": [(90, 0.25, 20), (20, 4, None)],
+    "quiet weeks": [(50, 0.6, 34)],
+    "flip undone": [(21, 8, 20)],
+    "cheap": [(7, 3, None)],
+    "nightly": [(7 - 2 / 24, 6, None)],
+    # A new id's first sample closes no interval.
+    "upgraded again": [(9 - 1 / 24, 3, None)],
+    "retired": [(60, 3, 30)],
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_step_is_dated_to_the_hour_and_measured(shifts, name):
+    assert [
+        (s["shape"], s["onset_at"], s["latency_ratio"], s["ended_at"], s["is_in_force"]) for s in shifts[name]
+    ] == [
+        ("step", PAST.at(ago(onset)), approx(ratio, rel=0.07), end and PAST.at(ago(end)), end is None)
+        for onset, ratio, end in STEPS[name]
+    ]
+
+
+def test_incidents_rhythms_and_traffic_are_no_shifts(shifts):
+    own = {name for name, rows in shifts.items() if rows[0]["instance_id"] == STORIES}
+    assert own == {*STEPS, "creep", "flip kept"}
+
+
+def test_a_creep_is_one_shift_from_about_its_start(shifts):
+    [creep] = shifts["creep"]
+    assert (creep["shape"], creep["is_in_force"]) == ("creep", True)
+    assert abs(creep["onset_at"] - PAST.at(ago(120))) < timedelta(days=14)
+    assert creep["latency_ratio"] == approx(1.007**120, rel=0.12)
+
+
+@pytest.mark.parametrize(
+    "name", ["hundredfold", "old", "two days", "fixed", "fixed after weeks", "faster", "creep"]
+)
+def test_the_extra_time_is_what_the_shift_cost_from_its_onset_to_its_end(shifts, name):
+    [planted] = (each for each in stories() if each.name == name)
+    truth = planted.calls @ (planted.latency_ms - query(name).latency_ms)
+    assert shifts[name][0]["extra_time_ms"] == approx(truth, rel=0.1 if name == "creep" else 0.03)
+
+
+def test_a_partly_fixed_query_is_reported_at_its_latency_now(warehouse, shifts):
+    assert shifts["partly fixed"][0]["current_avg_ms"] == approx(3, rel=0.05)
+    assert "and is now 3" in shifts["partly fixed"][0]["reason"]
+
+
+def test_a_flip_whose_latency_came_back_says_so(warehouse):
+    [(verdict, is_in_force, reason)] = warehouse.query(
+        "select verdict, is_in_force, reason from mart_plan_regression where query_id = 'flip undone'"
+    )
+    assert (verdict, is_in_force) == ("REGRESSED", False)
+    assert "has since come back" in reason
+
+
+def test_a_slow_disk_is_one_finding_that_names_the_worst_queries(warehouse):
+    [finding] = findings_of(warehouse, SLOW_DISK)
+    assert finding["kind"] == "instance_slowdown"
+    assert finding["reason"].startswith("100 queries slowed down together at 2026-05-26 12:00 UTC")
+    assert '"select disk 99"' in finding["reason"]
+
+
+def test_suspects_are_what_happened_near_the_onset_best_first(shifts):
+    def suspects(name):
+        return shifts[name][0]["suspects"].split("; ")
+
+    assert suspects("from orders") == [
+        'a config change at 2026-05-21 10:00 UTC, work_mem from "64MB" to "4MB"',
+        "index orders.orders_customer_idx gone from the list after 2026-05-21 06:00 UTC",
+        "rows per call up from 1 to 500",
+        "growth of table orders from 1 GiB to 2 GiB",
+        'a config change at 2026-05-19 12:00 UTC, jit from "64MB" to "4MB"',
+    ]
+    assert suspects("under load") == [
+        "a restart or counter reset at 2026-05-01 12:00 UTC",
+        "calls up to 4 times as many",
+        "the same shift in 1 other query of the instance",
+    ]
+    assert suspects("flip kept") == ["a plan flip at 2026-04-17 00:07 UTC, from Index Scan to Seq Scan"]
+    assert shifts["upgraded again"][0]["previous_query_id"] == "upgraded"
+    assert "a correlation" in shifts["from orders"][0]["reason"]
+    assert shifts["old"][0]["suspects"] == ""
+
+
+def test_the_7_against_30_days_call_no_step_noise(warehouse):
+    found = {row["query_id"]: row for row in warehouse.records("from mart_query_regression")}
+
+    assert found["hundredfold"]["is_regression"]
+    for name in ("hundredfold", "two days", "after a bad day", "twice"):
+        assert "stepped up" in found[name]["reason"]
+        assert not any(words in found[name]["reason"] for words in ("anyway", "too little", "no slower"))
+
+
+def test_days_that_come_late_or_one_by_one_give_the_rows_of_one_build(warehouse, tmp_path):
+    def answers(of):
+        return [of.query(f"from {mart} order by all") for mart in ("mart_query_shift", "mart_query_traffic")]
+
+    stepwise = copy_of(warehouse, tmp_path)
+    stepwise.dbt.warehouse.unlink()
+    # The onsets of "old" and "hundredfold", and the furthest days that the step of "faster" looks at.
+    late = {DAYS[-101], DAYS[-14], DAYS[-51], DAYS[-17], date(2026, 4, 29)}
+    stepwise.build(set(DAYS[:-2]) - late)
+    assert answers(stepwise) != answers(warehouse)
+    stepwise.build(DAYS[:-1])
+    stepwise.build(DAYS)
+
+    assert answers(stepwise) == answers(warehouse)
+
+
+def test_targets_move_the_least_cost_and_the_least_rise(warehouse, tmp_path):
+    changed = copy_of(warehouse, tmp_path)
+    changed.build(
+        DAYS, [Target("db1", "query_min_extra_seconds", 0), Target(None, "query_regression_pct", 150)]
+    )
+
+    found = {row["query_id"] for row in findings_of(changed, STORIES)}
+    assert {"cheap", "hundredfold"} <= found
+    assert not {"two days", "after a bad day"} & found
