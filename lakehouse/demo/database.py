@@ -3,22 +3,20 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, time, timedelta
-from math import inf
+from datetime import date
 
 import psycopg2
+import pyarrow as pa
 import pyarrow.csv
 from psycopg2.extensions import cursor as Cursor
 
 from elt.errors import LakehouseError, UsageError, first_line
 from lakehouse.demo import simulate
-from lakehouse.demo.fleet import FLEET
 from lakehouse.demo.schema import create_tables, transaction
 
 Progress = Callable[[int, int], None]
 
 _MARKER = "lakehouse_demo"
-_PORTS = {"MYSQL": 3306, "POSTGRESQL": 5432, "MSSQL": 1433, "ORACLE": 1521, "MONGODB": 27017}
 # Tables and views, but for partitions and what belongs to PostgreSQL or an extension.
 _RELATIONS = """
     SELECT c.oid::regclass::text FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
@@ -80,29 +78,15 @@ def _create(cursor: Cursor, today: date) -> None:
     create_tables(cursor, today)
     cursor.execute(f"CREATE TABLE {_MARKER} (anchor date, loaded_until date, tables text[])")
     cursor.execute(f"INSERT INTO {_MARKER} VALUES (%s, NULL, %s)", (today, _relations(cursor)))
-    for instance in FLEET:
-        cursor.execute(
-            "INSERT INTO database_instance (id, name, type, host, port, db_name, username, password,"
-            " created_at, collection_enabled, team_label, environment, region)"
-            " VALUES (%s, %s, %s, %s, %s, %s, 'dbtower', 'enc:v1:made-up', %s, %s, %s, %s, 'eu-central')",
-            (
-                instance.id,
-                instance.name,
-                instance.engine,
-                f"{instance.name}.example",
-                _PORTS[instance.engine],
-                instance.name.partition("-")[0],
-                datetime.combine(today, time()) - timedelta(days=instance.registered),
-                not (instance.paused and instance.paused.until == -inf),
-                instance.team,
-                instance.environment,
-            ),
-        )
-        cursor.executemany(
-            "INSERT INTO backup_policy_entity (instance_id, interval_minutes, type, enabled)"
-            " VALUES (%s, %s, %s, %s)",
-            [(instance.id, b.every_hours * 60, b.type, b.disabled == -inf) for b in instance.backups],
-        )
+    for table, rows in simulate.registries(today).items():
+        _copy(cursor, table, rows)
+
+
+def _copy(cursor: Cursor, table: str, rows: pa.Table) -> None:
+    csv = io.BytesIO()
+    pyarrow.csv.write_csv(rows, csv)
+    csv.seek(0)
+    cursor.copy_expert(f"COPY {table} ({', '.join(rows.column_names)}) FROM STDIN (FORMAT csv, HEADER)", csv)
 
 
 @contextmanager
@@ -125,12 +109,7 @@ def _fill(cursor: Cursor, anchor: date, since: date, until: date, progress: Prog
     for number, table in enumerate(simulate.TABLES):
         progress(number, len(simulate.TABLES))
         rows = simulate.rows(table, anchor, since, until)
-        csv = io.BytesIO()
-        pyarrow.csv.write_csv(rows, csv)
-        csv.seek(0)
-        cursor.copy_expert(
-            f"COPY {table} ({', '.join(rows.column_names)}) FROM STDIN (FORMAT csv, HEADER)", csv
-        )
+        _copy(cursor, table, rows)
         cursor.execute(f"ANALYZE {table}")
         added += rows.num_rows
     progress(len(simulate.TABLES), len(simulate.TABLES))

@@ -38,7 +38,7 @@ class Query:
     jitter: float = 0.04
     # A weekly job: its weekday (Sunday = 0) and UTC hour.
     runs_at: tuple[int, int] | None = None
-    # A second role, schema, cached plan or cursor counts under the same fingerprint.
+    # A second role, schema, cached plan or cursor counts under the same query id.
     shared: bool = False
     # When DBTower saw each plan. The first is a sighting, the others are flips.
     plans: tuple[tuple[float, str], ...] = ()
@@ -134,7 +134,7 @@ class Instance:
     capacity: str = ""
 
     def query_id(self, query_name: str) -> str:
-        """A fingerprint in the engine's own format."""
+        """A query id in the engine's own format."""
         digest = hashlib.sha256(f"{self.name}/{query_name}".encode()).digest()
         return {
             "MYSQL": digest.hex(),

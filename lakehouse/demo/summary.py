@@ -16,6 +16,7 @@ from publish.lake import connect
 SUGGESTIONS = (
     'sql "select severity, instance_name, kind, evidence from mart_findings order by priority"',
     'sql "select instance_name, risk_flag, days_to_threshold from mart_capacity_forecast"',
+    'sql "select instance_name, onset_at, latency_ratio, suspects from mart_query_shift order by 2 desc"',
     'sql "show tables"',
     "status",
 )

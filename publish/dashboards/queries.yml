@@ -1,6 +1,30 @@
 title: Queries
 question: What got slower, and how do the engines compare?
 cards:
+  slowdowns:
+    title: Slower now
+    about: Lasting slowdowns, by what they cost a day. The suspects happened near the onset, which proves no cause.
+    sql: |
+      from mart_query_shift
+      left join dim_query using (instance_id, query_id)
+      semi join (from dim_instance where collection_enabled and not is_retired) using (instance_id)
+      where is_slower and is_in_force $fleet
+      order by extra_ms_per_day desc, instance_id, query_id, onset_at
+    columns:
+      instance_name: [Instance, instance]
+      query_text: [Query, code]
+      query_id: [Query id, query_id]
+      shape: [Shape, label]
+      onset_at: [Since, time]
+      before_avg_ms: [Before, latency]
+      current_avg_ms: [Now, latency]
+      extra_ms_per_day: [Extra a day, duration]
+      suspects: [Suspects, note]
+    opens: query_history
+    empty: No observed query is in a lasting slowdown.
+    judged: from dim_query join dim_instance using (instance_id) where first_seen_dt <= $newest_day - 4 $fleet
+    unjudged: Nothing can be compared yet. A query needs five days of history.
+
   slower_this_week:
     title: Slower this week
     about: The last 7 days against the 30 before, beyond each query's usual noise, by the extra time spent.
@@ -49,11 +73,17 @@ cards:
 
   query_history:
     title: One query's history
-    about: Mean latency by day, with plan flips and the instance's config changes marked.
+    about: Mean latency by day, with its shifts and their suspects, its plan flips and the instance's config changes marked.
     display: line
     subjects: |
       from (
-        select instance_id, instance_name, engine, query_id, 1 as tier, rank_in_fleet as worst
+        select instance_id, instance_name, engine, query_id, 0 as tier, priority as worst
+        from mart_findings where query_id is not null
+        union all
+        select instance_id, instance_name, engine, query_id, if(is_slower and is_in_force, 1, 3), -epoch(onset_at)
+        from mart_query_shift
+        union all
+        select instance_id, instance_name, engine, query_id, 1, rank_in_fleet
         from mart_query_regression where is_regression
         union all
         select instance_id, instance_name, engine, query_id, 2, rank_in_fleet
@@ -81,6 +111,19 @@ cards:
         from fct_query_daily join chosen using (instance_id, query_id)
         where true $period(dt, 180)
       ),
+      shifts as (
+        select
+          position,
+          cast(onset_at as date) as dt,
+          min(before_avg_ms) as shift,
+          string_agg(
+            concat(shape, ' to ' || round(latency_ratio, 2) || '×', '; suspects: ' || nullif(suspects, '')),
+            ', ' order by onset_at
+          ) as shift_note
+        from mart_query_shift join chosen using (instance_id, query_id)
+        where true $period(dt, 180)
+        group by all
+      ),
       flips as (
         select position, flip_dt as dt, string_agg(lower(verdict), ', ' order by flipped_at) as flip_note
         from mart_plan_regression join chosen using (instance_id, query_id)
@@ -97,13 +140,17 @@ cards:
         *,
         if(flip_note is null, null, coalesce(avg_latency_ms, 0)) as flip,
         if(change_note is null, null, coalesce(avg_latency_ms, 0)) as change
-      from latency full join flips using (position, dt) full join changes using (position, dt)
+      from latency
+      full join shifts using (position, dt)
+      full join flips using (position, dt)
+      full join changes using (position, dt)
       order by position, dt
     columns:
       dt: [Day, day]
       avg_latency_ms: [Mean latency, latency]
       flip: [Plan flip, latency, mark]
       change: [Config change, latency, mark]
+      shift: [Shift, latency, mark]
     empty: No query here got slower or changed its plan. In Metabase, the Query id filter shows any other.
 
   engine_latency:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any, TypedDict
 
 from publish.dashboards.model import Card, Column, Stroke
@@ -16,7 +17,7 @@ _STRAIGHT = (Stroke.FORECAST, Stroke.EDGE, Stroke.LIMIT)
 
 
 class Series(TypedDict):
-    # Days since 1970.
+    # The first point's day, counted from 1970, then the days from each point to the next.
     x: list[int]
     y: list[float]
     notes: list[str]
@@ -87,8 +88,9 @@ def _is_known(value: Any) -> bool:
 def _series(axis: Column, column: Column, rows: list[Row], size: float) -> Series:
     if column.stroke in _STRAIGHT:
         rows = [*rows[:-1:7], *rows[-1:]]
+    days = [_EPOCH, *(row[axis.name].toordinal() for row in rows)]
     return Series(
-        x=[row[axis.name].toordinal() - _EPOCH for row in rows],
+        x=[later - earlier for earlier, later in pairwise(days)],
         y=[float(f"{float(row[column.name]) / size:.5g}") for row in rows],
         notes=[units.text(row[f"{column.name}_note"]) for row in rows if column.stroke is Stroke.MARK],
     )

@@ -84,6 +84,13 @@ def test_it_opens_on_the_findings_and_answers_the_four_questions(browser, report
     assert "The gate holds no day" in text["held_days"]
 
 
+def test_a_slowdown_leads_to_a_chart_that_marks_its_onset_and_names_its_suspects(browser, report):
+    with opened(browser, report) as page:
+        page.locator("#card-slowdowns tbody", has_text="random_page_cost").get_by_text("Chart").click()
+        words = page.inner_text("#card-query_history")
+    assert "Shift (step to " in words and "suspects: a plan flip" in words and "random_page_cost" in words
+
+
 def test_every_chart_is_drawn(browser, report):
     with opened(browser, report) as page:
         for card in CARDS:

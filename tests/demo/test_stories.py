@@ -1,23 +1,52 @@
 """Every story planted in the fleet is found, and no decoy.
 
 Whole answers are compared, so a finding that nobody planted fails too. lakehouse/demo/fleet says what
-each is. The fleet is timed from today, so these must hold on any date.
+each is. The fleet is timed from today, so these must hold on any date: they run on today's lake, and on the
+models alone for two dates at a quarter's edge.
 """
 
 from collections import Counter
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 
 import pytest
 from pytest import approx
 
-from lakehouse.demo.fleet import FLEET
+from benchmarks.accuracy.warehouse import Warehouse
+from lakehouse.config.targets import read_targets
+from lakehouse.demo import simulate
+from lakehouse.demo.fleet import FLEET, targets_toml
+from lakehouse.demo.fleet.mysql import ACCOUNTS
 from lakehouse.demo.model import HISTORY_DAYS
 from lakehouse.demo.simulate.timeline import GIB
+from tests.dbt.rows import run_models_on
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 QUERY_NAMES = {instance.query_id(query.name): query.name for instance in FLEET for query in instance.queries}
+CREEPING = {query.name: instance.name for instance in FLEET for query in instance.queries if query.creep_pct}
 CURRENT = {instance.name for instance in FLEET} - {"forum-mysql"}
+
+
+@dataclass(frozen=True)
+class ModelsOnly:
+    warehouse: Warehouse
+    today: date
+
+    def rows(self, query):
+        return self.warehouse.records(query)
+
+
+@pytest.fixture(scope="module", params=["today", "2027-01-02", "2027-04-01"])
+def lake(request, tmp_path_factory):
+    if request.param == "today":
+        return request.getfixturevalue("demo_lake")
+    today, folder = date.fromisoformat(request.param), tmp_path_factory.mktemp("stories")
+    tables = {name: simulate.rows(name, today, date.min, today) for name in simulate.TABLES}
+    tables |= simulate.registries(today)
+    (folder / "targets.toml").write_text(targets_toml(), "utf-8")
+    engines = {instance.id: instance.engine for instance in FLEET}
+    return ModelsOnly(run_models_on(tables, engines, folder, read_targets(folder / "targets.toml")), today)
 
 
 def by(rows, *columns):
@@ -42,8 +71,8 @@ def test_every_day_is_published_and_no_row_set_aside(demo_lake):
     assert demo_lake.rows("from fct_row_audit_daily where archived_rows != used_rows") == []
 
 
-def test_capacity(demo_lake):
-    found = by(demo_lake.rows("from mart_capacity_forecast"), "instance_name")
+def test_capacity(lake):
+    found = by(lake.rows("from mart_capacity_forecast"), "instance_name")
     assert {name: (row["risk_flag"], row["limit_source"]) for name, row in found.items()} == {
         "sessions-mysql": ("exceeded", "target"),
         "orders-pg": ("d30", "target"),
@@ -63,8 +92,8 @@ def test_capacity(demo_lake):
     assert found["orders-pg"]["growth_drivers"].startswith("order_items")
 
 
-def test_plan_regression(demo_lake):
-    flips = demo_lake.rows("from mart_plan_regression")
+def test_plan_regression(lake):
+    flips = lake.rows("from mart_plan_regression")
     assert Counter((QUERY_NAMES[row["query_id"]], row["verdict"]) for row in flips) == {
         ("order_history", "REGRESSED"): 1,
         ("open_invoices", "IMPROVED"): 1,
@@ -76,8 +105,8 @@ def test_plan_regression(demo_lake):
     assert (ratios["REGRESSED"], ratios["IMPROVED"]) == approx((6, 0.25), rel=0.1)
 
 
-def test_backup_gap(demo_lake):
-    found = by(demo_lake.rows("from mart_backup_rpo"), "instance_name")
+def test_backup_gap(lake):
+    found = by(lake.rows("from mart_backup_rpo"), "instance_name")
     assert column(found, "rpo_status") == dict.fromkeys(CURRENT, "ok") | {
         "accounts-mysql": "breach",
         "ledger-oracle": "breach",
@@ -88,8 +117,8 @@ def test_backup_gap(demo_lake):
     assert (gaps["accounts-mysql"], gaps["ledger-oracle"]) == approx((4.87 * 24, 2.92 * 24), abs=0.1)
 
 
-def test_unused_index(demo_lake):
-    found = by(demo_lake.rows("from mart_index_verdict"), "instance_name", "index_name")
+def test_unused_index(lake):
+    found = by(lake.rows("from mart_index_verdict"), "instance_name", "index_name")
     listed = {(i.name, index.name) for i in FLEET if i.name in CURRENT for index in i.indexes}
     listed.remove(("orders-pg", "orders_referrer_idx"))
     assert column(found, "verdict") == dict.fromkeys(listed, "in_use") | {
@@ -105,8 +134,8 @@ def test_unused_index(demo_lake):
     assert "unique" in found["catalog-mongo", "barcode_1"]["reason"]
 
 
-def test_config_impact(demo_lake):
-    found = by(demo_lake.rows("from mart_config_impact"), "change_key", "new_value")
+def test_config_impact(lake):
+    found = by(lake.rows("from mart_config_impact"), "change_key", "new_value")
     assert column(found, "correlation") == {
         ("random_page_cost", "4"): "followed_by_regression",
         ("cost threshold for parallelism", "50"): "followed_by_plan_flip",
@@ -117,12 +146,12 @@ def test_config_impact(demo_lake):
         ("cursorTimeoutMillis", "120000"): "pending",
     }
     assert found["innodb_buffer_pool_size", "17179869184"]["latency_ratio"] == approx(1.7, rel=0.1)
-    noise = demo_lake.rows("select distinct param_name from mart_config_change where is_noise")
+    noise = lake.rows("select distinct param_name from mart_config_change where is_noise")
     assert noise == [{"param_name": "gtid_executed"}]
 
 
-def test_availability(demo_lake):
-    found = by(demo_lake.rows("from mart_uptime_slo"), "instance_name")
+def test_availability(lake):
+    found = by(lake.rows("from mart_uptime_slo"), "instance_name")
     assert column(found, "slo_status") == dict.fromkeys(CURRENT, "meets") | {
         "sessions-mysql": "breach",
         "ledger-oracle": "at_risk",
@@ -132,9 +161,11 @@ def test_availability(demo_lake):
     assert found["orders-pg"]["window_uptime_pct"] == 100
 
 
-def test_query_regression(demo_lake):
-    found = by(demo_lake.rows("from mart_query_regression"), "query_id")
-    assert {name for name, row in found.items() if row["is_regression"]} == {"order_history", "permissions"}
+def test_query_regression(lake):
+    found = by(lake.rows("from mart_query_regression"), "query_id")
+    slower = {name for name, row in found.items() if row["is_regression"]}
+    # Creep alone makes about 18% between these two periods.
+    assert slower == {"order_history", "permissions", "referrals"}
     assert found["permissions"]["increase_pct"] == 50.0
     assert found["order_history"]["rank_in_fleet"] == 1
     # The decoys are as tempting as they are meant to be.
@@ -143,20 +174,39 @@ def test_query_regression(demo_lake):
     assert "export_user" not in found
 
 
-def test_the_last_whole_quarter_shows_the_creep_that_no_week_does(demo_lake):
-    rows = demo_lake.rows(
+def test_the_last_whole_quarter_shows_the_creep_that_no_week_does(lake):
+    rows = lake.rows(
         "from mart_query_quarterly where not is_partial_quarter "
         "qualify quarter_start = max(quarter_start) over ()"
     )
     found = {name for name, row in by(rows, "query_id").items() if row["is_regression"]}
-    creeping = {query.name for instance in FLEET for query in instance.queries if query.creep_pct}
-    # Its bad week falls in that quarter only on a new quarter's first days.
-    assert found - {"order_history"} == creeping
+    # Their steps fall in that quarter only in a new quarter's first weeks.
+    assert found - {"order_history", "referrals"} == set(CREEPING)
 
 
-def test_engine_latency_covers_every_engine_and_month(demo_lake):
-    found = by(demo_lake.rows("from mart_engine_latency"), "engine", "month")
-    months = {(demo_lake.today - timedelta(days=ago + 1)).replace(day=1) for ago in range(HISTORY_DAYS)}
+def test_query_shifts(lake):
+    rows = lake.rows("from mart_query_shift")
+    slow_spell = {query.name for query in ACCOUNTS.queries} - {"support_search", "export_user"}
+    over = [row for row in rows if not row["is_in_force"]]
+    assert {QUERY_NAMES[row["query_id"]] for row in over if row["instance_onset_at"]} >= slow_spell
+    assert {row["instance_name"] for row in over} == {"accounts-mysql"}
+    assert all("innodb_buffer_pool_size" in row["suspects"] for row in over)
+
+    found = by([row for row in rows if row["is_in_force"]], "query_id")
+    steps = {"order_history": 6.55, "referrals": 16, "permissions": 7, "open_invoices": 20.2}
+    found.pop("export_user", None)  # Its few calls may or may not fall on enough days.
+    assert column(found, "shape") == dict.fromkeys(CREEPING, "creep") | dict.fromkeys(steps, "step")
+    for name, ago in steps.items():
+        onset = datetime.combine(lake.today, time()) - timedelta(days=ago)
+        assert abs(found[name]["onset_at"] - onset) <= timedelta(hours=1)
+    assert found["order_history"]["suspects"].startswith("a plan flip")
+    assert 'random_page_cost from "1.1" to "4"' in found["order_history"]["suspects"]
+    assert found["referrals"]["suspects"].startswith("index orders.orders_referrer_idx gone")
+
+
+def test_engine_latency_covers_every_engine_and_month(lake):
+    found = by(lake.rows("from mart_engine_latency"), "engine", "month")
+    months = {(lake.today - timedelta(days=ago + 1)).replace(day=1) for ago in range(HISTORY_DAYS)}
     assert found.keys() == {(instance.engine, month) for instance in FLEET for month in months}
     # A ninth of Oracle's hourly means are the trial balance's, whose few calls hardly move the average.
     latest = found["ORACLE", max(months)]
@@ -164,8 +214,8 @@ def test_engine_latency_covers_every_engine_and_month(demo_lake):
     assert latest["avg_latency_ms"] < 50
 
 
-def test_top_waits_leave_out_notices_and_free_tickets(demo_lake):
-    rows = demo_lake.rows("from mart_wait_top")
+def test_top_waits_leave_out_notices_and_free_tickets(lake):
+    rows = lake.rows("from mart_wait_top")
     top = by([row for row in rows if row["rank_in_instance"] == 1], "instance_name")
     usual = {
         "POSTGRESQL": "DataFileRead",
@@ -181,16 +231,16 @@ def test_top_waits_leave_out_notices_and_free_tickets(demo_lake):
     assert float(latches["total_delta_ms"]) / latches["total_delta_count"] == approx(4.2, rel=0.001)
 
 
-def test_the_baseline_knows_the_sunday_job_and_none_of_its_idle_hours(demo_lake):
-    found = by(demo_lake.rows("from mart_baseline_longterm"), "query_id", "dow", "hour")
+def test_the_baseline_knows_the_sunday_job_and_none_of_its_idle_hours(lake):
+    found = by(lake.rows("from mart_baseline_longterm"), "query_id", "dow", "hour")
     assert [key for key in found if key[0] == "expire_carts"] == [("expire_carts", 0, 3)]
     assert found["expire_carts", 0, 3]["mean_delta_calls"] == approx(4_000, rel=0.02)
     assert sum(name == "order_by_id" for name, _, _ in found) == 7 * 24
     assert {row["instance_name"] for row in found.values()} == CURRENT - {"crm-mssql", "reports-pg"}
 
 
-def test_the_findings_are_the_stories_most_urgent_first(demo_lake):
-    rows = demo_lake.rows("from mart_findings order by priority")
+def test_the_findings_are_the_stories_most_urgent_first(lake):
+    rows = lake.rows("from mart_findings order by priority")
     stories = {
         "backup": ["accounts-mysql", "catalog-mongo", "ledger-oracle"],
         "capacity": ["billing-mssql", "ledger-oracle", "orders-pg", "sessions-mysql"],
@@ -198,7 +248,9 @@ def test_the_findings_are_the_stories_most_urgent_first(demo_lake):
         "availability": ["crm-mssql", "ledger-oracle", "sessions-mysql"],
         "plan_regression": ["orders-pg"],
         # The query that its plan explains is not listed twice.
-        "query_regression": ["accounts-mysql"],
+        "query_regression": ["accounts-mysql", "orders-pg", *CREEPING.values()],
+        "new_query": ["billing-mssql"],
+        "call_surge": ["accounts-mysql"],
         "config_impact": ["orders-pg", "sessions-mysql"],
         "unused_index": ["accounts-mysql", "billing-mssql", "catalog-mongo", "orders-pg"],
     }
@@ -209,11 +261,11 @@ def test_the_findings_are_the_stories_most_urgent_first(demo_lake):
     assert urgency == sorted(urgency)
 
 
-def test_the_weekly_report_agrees_with_the_verdicts(demo_lake):
-    found = by(demo_lake.rows("from mart_weekly_ops_report"), "instance_name")
+def test_the_weekly_report_agrees_with_the_verdicts(lake):
+    found = by(lake.rows("from mart_weekly_ops_report"), "instance_name")
     assert found.keys() == CURRENT
     assert found["sessions-mysql"]["capacity_worst_risk"] == "exceeded"
     assert found["accounts-mysql"]["backup_status"] == "breach"
     assert found["reports-pg"]["findings"] == 0
     # The regressed plan flipped seven days ago, so only a whole week holds it.
-    assert found["orders-pg"]["plan_regressed_this_week"] == (demo_lake.today.weekday() == 0)
+    assert found["orders-pg"]["plan_regressed_this_week"] == (lake.today.weekday() == 0)

@@ -46,8 +46,8 @@ class Project:
 
 def load_project(dbt: Dbt) -> Project:
     """As the last whole build compiled it, or else as it is now."""
-    spare = _spare_manifest(dbt)
-    for path in (dbt.target / "manifest.json", spare):
+    fallback = _fallback_manifest(dbt)
+    for path in (dbt.target / "manifest.json", fallback):
         try:
             return _from_manifest(json.loads(path.read_bytes()))
         except (OSError, ValueError, KeyError):
@@ -55,7 +55,7 @@ def load_project(dbt: Dbt) -> Project:
     log.info("Compiling the dbt project, since no build has left its manifest")
     with _on_empty_sources(dbt) as apart:
         run_dbt(apart, ["compile", "--select", "resource_type:model"])
-    return _from_manifest(json.loads(spare.read_bytes()))
+    return _from_manifest(json.loads(fallback.read_bytes()))
 
 
 def write_site(dbt: Dbt, out: Path) -> None:
@@ -76,10 +76,10 @@ def _on_empty_sources(dbt: Dbt) -> Iterator[Dbt]:
         with warehouse.connect(apart) as con:
             inputs.create_empty(con)
         yield apart
-        (apart.target / "manifest.json").replace(_spare_manifest(dbt))
+        (apart.target / "manifest.json").replace(_fallback_manifest(dbt))
 
 
-def _spare_manifest(dbt: Dbt) -> Path:
+def _fallback_manifest(dbt: Dbt) -> Path:
     return dbt.workdir / f"manifest-{logic_hash(dbt)}.json"
 
 

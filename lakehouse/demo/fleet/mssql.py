@@ -1,4 +1,15 @@
-from lakehouse.demo.model import Backup, ConfigChange, Index, Instance, Query, Shift, Span, Table, Volume
+from lakehouse.demo.model import (
+    HISTORY_DAYS,
+    Backup,
+    ConfigChange,
+    Index,
+    Instance,
+    Query,
+    Shift,
+    Span,
+    Table,
+    Volume,
+)
 
 BILLING = Instance(
     3,
@@ -25,6 +36,15 @@ BILLING = Instance(
             shared=True,
         ),
         Query("take_payment", "EXEC dbo.TakePayment @InvoiceId = 9921734, @Amount = 129.00", 4_800, 6.5, 60),
+        # Story: a release ten days ago brought a query that takes a third of the instance's time.
+        Query(
+            "tax_report",
+            "SELECT TaxCode, SUM(Amount) FROM dbo.InvoiceLines WHERE YEAR(BookedAt) = 2026 GROUP BY TaxCode",
+            calls_per_hour=45,
+            latency_ms=5_200,
+            rows_per_call=900_000,
+            traffic=(Shift(0, since=HISTORY_DAYS, until=10.4),),
+        ),
         Query(
             "dunning",
             "SELECT AccountId, SUM(Amount) FROM dbo.Invoices WHERE DueAt < GETUTCDATE() GROUP BY AccountId",

@@ -25,16 +25,25 @@ ACCOUNTS = Instance(
             latency_ms=85,
             rows_per_call=41_000,
             latency=(Shift(1.35, since=7),),
-            daily_swing=(0.3, 2.4, 0.5, 1.0, 0.2, 1.9, 0.7),
+            daily_swing=(0.3, 2.4, 0.5, 1.0, 0.2, 1.9),
         ),
-        # Decoy: three times slower this week, over a few dozen calls.
+        # Decoy: three times slower this week, over a few dozen calls that cost next to nothing.
         Query(
             "export_user",
             "SELECT * FROM `login_events` WHERE `user_id` = ? ORDER BY `created_at`",
             calls_per_hour=0.3,
-            latency_ms=900,
+            latency_ms=250,
             rows_per_call=2_400,
             latency=(Shift(3, since=7),),
+        ),
+        # Story: its cache was lost, and it is called forty times as often.
+        Query(
+            "feature_flags",
+            "SELECT `name` , `enabled` FROM `feature_flags` WHERE `tenant_id` = ?",
+            calls_per_hour=2_000,
+            latency_ms=0.6,
+            rows_per_call=40,
+            traffic=(Shift(40, since=12.4),),
         ),
         Query("user_by_email", "SELECT * FROM `users` WHERE `email` = ?", 60_000, 0.35, shared=True),
         Query("record_login", "INSERT INTO `login_events` ( `user_id` , `ip` ) VALUES (...)", 11_000, 0.6),

@@ -16,6 +16,14 @@ ORDERS = Instance(
             latency=(Shift(6, since=6.55),),
             plans=((71.3, "Limit>[Index Scan(orders_customer_idx)]"), (6.55, "Limit>[Sort>[Seq Scan]]")),
         ),
+        # Story: someone dropped orders_referrer_idx, which this one needed.
+        Query(
+            "referrals",
+            "SELECT count(*), sum(total) FROM orders WHERE referrer_id = $1",
+            calls_per_hour=1_100,
+            latency_ms=7,
+            latency=(Shift(9, since=16),),
+        ),
         # Decoy: a bad afternoon made DBTower fetch the plan, but a first sighting is no flip.
         Query(
             "reserve_stock",
@@ -95,7 +103,7 @@ ORDERS = Instance(
         Index("shipments", "shipments_carrier_idx", gib=3, job_every_days=45),
         Index("orders", "orders_idempotency_key", gib=9, unique=True),
         Index("shipments", "shipments_eta_idx", gib=2, exists=Span(20)),
-        Index("orders", "orders_referrer_idx", gib=5, exists=Span(200, until=16)),
+        Index("orders", "orders_referrer_idx", 1_100, gib=5, exists=Span(200, until=16)),
     ),
     backups=(Backup("PHYSICAL", every_hours=24, latest=0.9),),
     config=(ConfigChange(8.4, "random_page_cost", "1.1", "4"),),

@@ -61,7 +61,7 @@ def queries(timeline: Timeline) -> Iterator[pa.Table]:
 
 
 def _series(timeline: Timeline, ago: Floats, query: Query) -> list[Floats]:
-    """The calls and the total time of each row that the engine reports for one fingerprint."""
+    """The calls and the total time of each row that the engine reports for one query id."""
     engine = timeline.instance.engine
     if engine == "MONGODB":
         # Only what the capped profiler collection still holds.

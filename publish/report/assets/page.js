@@ -1,6 +1,11 @@
 // The filters, "Show more" and the charts' pickers. Text from the lake is only ever set as text.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
+// The file holds the gaps between a series' days, which are shorter to write than the days.
+for (const series of Object.values(DATA.charts).flatMap((chart) => chart.subjects.flatMap((each) => each.series))) {
+  let day = 0;
+  series.x = series.x.map((gap) => (day += gap));
+}
 const ENGINE_OF = new Map(DATA.instances);
 const STEP = 50;
 const engineFilter = document.getElementById("engine");
