@@ -83,10 +83,10 @@ def add_extremes(rows: Rows) -> None:
 
 
 def add_registry(rows: Rows) -> None:
-    row = {"type": "MYSQL", "created_at": START}
-    rows.add("database_instance", **row, id=1, name="before-reinstall")
-    rows.add("database_instance", **row, id=1, name="orders", revision=1)
-    rows.add("database_instance", **row, id=1, name="orders", revision=2, team_label="shop")
+    row = {"type": "MYSQL", "created_at": START, "seen_at": START}
+    rows.add("database_instance", **row, id=50, name="before-reinstall")
+    rows.add("database_instance", **row, id=50, name="orders", revision=1)
+    rows.add("database_instance", **row, id=50, name="orders", revision=2, team_label="shop")
     rows.add("database_instance", **row, id=2, name="gone")
     rows.add("database_instance", **row, id=2, name="gone", revision=1, is_deleted=True)
 
@@ -190,11 +190,15 @@ def test_a_text_is_stored_once_and_exactly(warehouse: Warehouse) -> None:
     assert warehouse.query("select query_text from int_query_texts").count((TEXT,)) == 1
 
 
-def test_an_instance_is_its_latest_version_and_remembers_a_reused_id(warehouse: Warehouse) -> None:
+def test_an_instance_is_its_latest_version_and_a_reused_id_makes_two(warehouse: Warehouse) -> None:
     assert warehouse.query(
         "select instance_name, team_label, collection_enabled, is_retired, previous_names"
         " from dim_instance order by instance_id"
-    ) == [("orders", "shop", True, False, "before-reinstall"), ("gone", None, True, True, None)]
+    ) == [
+        ("gone", None, True, True, None),
+        ("before-reinstall", None, True, True, None),
+        ("orders", "shop", True, False, None),
+    ]
 
 
 def test_the_data_tests_catch_spoiled_facts_on_build_days_only(copy: Warehouse) -> None:
