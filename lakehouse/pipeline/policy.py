@@ -114,10 +114,11 @@ def reports_of(outcomes: Iterable[Outcome]) -> list[StageReport]:
 
 
 def failures_of(outcomes: Iterable[Outcome]) -> list[Failure]:
-    """One for each step that failed, with each cause once. A gate that holds a day has sent its own alert."""
+    """One for each step that failed for a cause of its own. A gate that holds a day has alerted already."""
     steps: dict[str, dict[str, list[str]]] = {}
     for each in _in_order(outcomes):
-        if each.failed and not (each.step == "gate" and each.report):
+        is_repeat = any(each.cause in causes for step, causes in steps.items() if step != each.step)
+        if each.failed and not is_repeat and not (each.step == "gate" and each.report):
             tables = steps.setdefault(each.step, {}).setdefault(each.cause or UNEXPLAINED, [])
             tables += each.task.split(".")[1:]
     return [

@@ -2,10 +2,14 @@
 
 import subprocess
 import sys
+import threading
 import time
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from urllib.parse import quote
+
+import psycopg2
 
 from elt import days
 from lakehouse.appliance import environment
@@ -14,21 +18,18 @@ from lakehouse.demo.schema import transaction
 from lakehouse.local.postgres import Postgres
 from lakehouse.local.stack import Stack
 from tests.support.small_lake import read_lake
+from tests.support.source import ago
 from tests.support.webhook import Webhook
 
 DAILY = "snapshot_offload"
 _PATIENCE_SECONDS = 400
 
 
-def ago(count):
-    return days.yesterday() - timedelta(days=count - 1)
-
-
 def until(found, what):
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (value := found()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(1)
+        time.sleep(0.5)
     return value
 
 
@@ -61,6 +62,30 @@ class Source:
             f" extract(epoch from at) / 60, extract(epoch from at), 0 {minutes}",
             span,
         )
+
+    @contextmanager
+    def counting_connections(self, role):
+        """Yields a list that gets, many times a second, the number of the role's open connections."""
+        counts, done = [], threading.Event()
+
+        def count(cursor):
+            before = set()
+            while not done.wait(0.05):
+                cursor.execute("select pid from pg_stat_activity where usename = %s", (role,))
+                now = set(cursor.fetchall())
+                # A closed connection is still listed for a moment, so only those seen twice count.
+                counts.append(len(now & before))
+                before = now
+
+        with closing(psycopg2.connect(self.server.url())) as connection:
+            connection.autocommit = True
+            counter = threading.Thread(target=count, args=[connection.cursor()])
+            counter.start()
+            try:
+                yield counts
+            finally:
+                done.set()
+                counter.join()
 
     def add_late_rows(self, day, calls):
         """Another query, seen in two samples with that many calls between them."""
@@ -98,8 +123,22 @@ class Rig:
     def unpause(self, dag):
         self.api.patch(f"dags/{dag}", {"is_paused": False})
 
-    def trigger(self, dag, **conf):
-        return self.api.post(f"dags/{dag}/dagRuns", {"logical_date": None, "conf": conf})
+    def trigger(self, dag, interval=(), **conf):
+        """`interval` is the first day of a data interval, and the day after its last."""
+        moments = [f"{day}T00:00:00Z" for day in interval]
+        dates = dict(
+            zip(
+                ("logical_date", "data_interval_start", "data_interval_end"),
+                moments[:1] + moments,
+                strict=False,
+            )
+        )
+        return self.api.post(f"dags/{dag}/dagRuns", {"logical_date": None, **dates, "conf": conf})
+
+    def log(self, run, task):
+        """The lines of the task's last try as Airflow's pages get them, each after its level."""
+        path = f"{_path(run)}/taskInstances/{task}/logs/{self.tasks(run)[task]['try_number']}"
+        return "\n".join(f"{line.get('level')} {line['event']}" for line in self.api.get(path)["content"])
 
     def clear(self, run, *tasks):
         """Run these tasks and those after them again."""

@@ -100,6 +100,7 @@ def failed(task, cause=None, report=None):
         ([Outcome("publish", {"stage": "publish"}, False, None)], None),
         ([failed("quality_gate", report={"refused": ["2026-03-04"]})], None),
         ([failed("quality_gate", "Down.")], ("gate", "Down.")),
+        ([failed("quality_gate", "Down."), failed("offload.a", "Down.")], ("offload", "Down. (a)")),
         (
             [failed("quality_gate", report={"refused": ["2026-03-04"]}), failed("transform", "Bad.")],
             ("transform", "Bad."),
