@@ -10,7 +10,7 @@ from airflow.sdk import DAG, CronTriggerTimetable, task
 from lakehouse.pipeline.isolation import run_step
 
 
-# The next tick is its retry. Its weight puts it ahead of a backfill's tasks.
+# It is not retried, since it runs again in an hour. Its weight puts it ahead of a backfill.
 @task(execution_timeout=timedelta(minutes=10), retries=0, priority_weight=1000)
 def check() -> None:
     """Reads the heartbeat, and fails if the last daily success is too old."""

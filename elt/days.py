@@ -29,7 +29,7 @@ def between(first: date, last: date) -> list[date]:
 
 
 def describe(days: Iterable[date]) -> str:
-    """A few days by name, many by their span."""
+    """List up to four days. For more, give their number and range."""
     ordered = sorted(days)
     if len(ordered) <= 4:
         return ", ".join(map(str, ordered))

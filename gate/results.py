@@ -21,7 +21,7 @@ class Level(StrEnum):
     FAIL = "FAIL"
 
 
-# A gap in what DBTower collected may be beyond repair. A fault in our copy of it may not be waived.
+# The axes that `accept` can waive: gaps in what DBTower collected, but no fault in our copy.
 WAIVABLE = (Axis.COMPLETENESS, Axis.FRESHNESS)
 
 

@@ -1,4 +1,4 @@
-"""Any exception as one of ours, so that it has a short message, an exit status and a retry policy."""
+"""Converts any exception to a LakehouseError, so that it has a message, an exit status and a retry policy."""
 
 from elt.errors import LakehouseError, TransientError, first_line, tells_of_a_full_disk
 

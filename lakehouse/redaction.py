@@ -27,7 +27,7 @@ def learn_environment(env: Mapping[str, str]) -> None:
 
 def redact(text: str) -> str:
     for secret in sorted(_secrets, key=len, reverse=True):
-        # A short password goes only where it stands alone, or it would eat into ordinary words.
+        # A short password is replaced only as a whole word, or parts of ordinary words would be too.
         short = len(secret) < 12 and secret.isalnum()
         text = re.sub(rf"\b{secret}\b" if short else re.escape(secret), "***", text)
     return _LOGIN_IN_URL.sub(r"\1***@", text)

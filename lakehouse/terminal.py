@@ -20,7 +20,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Text from the source stays text: it cannot move the cursor, recolour or reorder the screen."""
+    """Escape control characters, so that text from the source cannot move the cursor or recolour it."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -42,7 +42,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     if out.is_terminal:
         out.print(table)
         return
-    # Only a terminal has an edge to fold at.
+    # Output for a file or a pipe is not wrapped.
     for line in Console(width=100_000).render_lines(table, pad=False):
         print("".join(segment.text for segment in line).rstrip())
 

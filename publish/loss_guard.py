@@ -6,16 +6,31 @@ The archive only grows. If a build has less than the lake, the storage is lost, 
 from collections.abc import Collection, Iterable
 from datetime import date
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, IOException
 
 from elt import days
-from elt.errors import RefusedError
+from elt.errors import LakehouseError, RefusedError
+from elt.storage.store import Store
 from elt.transform.warehouse import State
 from publish import tables
 from publish.pipeline_tables import PUBLISHED_DAYS
 
 # It counts the archived rows of each table and day that the facts were built from.
 AUDIT = "fct_row_audit_daily"
+_FILES_GONE = (
+    "Nothing was published: the storage has none of the lake's files. Check that it is mounted. "
+    "If they are lost, run `lakehouse restore URL` and then `lakehouse rebuild`."
+)
+_DAY_BOUNDS = f"""
+    select unnest([min(min_value)::date, max(max_value)::date])
+    from __ducklake_metadata_lake.ducklake_table t
+    join __ducklake_metadata_lake.ducklake_column c using (table_id)
+    join __ducklake_metadata_lake.ducklake_data_file f using (table_id)
+    join __ducklake_metadata_lake.ducklake_file_column_stats s
+        on s.data_file_id = f.data_file_id and s.column_id = c.column_id
+    where table_name = '{PUBLISHED_DAYS.name}' and column_name = 'dt'
+        and t.end_snapshot is null and f.end_snapshot is null
+"""
 
 
 class LossError(RefusedError):
@@ -29,11 +44,27 @@ class LossError(RefusedError):
         )
 
 
-def check_nothing_is_lost(con: DuckDBPyConnection, state: State, held: Collection[date]) -> None:
+def check_nothing_is_lost(
+    con: DuckDBPyConnection, store: Store, state: State, held: Collection[date], from_scratch: bool
+) -> None:
     """Compares the lake with the warehouse. Days that an operator has `held` may leave or shrink."""
     present = tables.table_names(con)
     if PUBLISHED_DAYS.name not in present:
         return
+    try:
+        lost = _lost_days(con, state, present)
+    except IOException:
+        # The lake's files may be lost too. The catalog still knows its first and last day.
+        lost = _first_and_last_day(con) - state.days.keys() - set(held)
+        if not (lost or from_scratch):
+            if not store.tags("lake"):
+                raise LakehouseError(_FILES_GONE) from None
+            raise
+    if lost := lost - set(held):
+        raise LossError(lost)
+
+
+def _lost_days(con: DuckDBPyConnection, state: State, present: Collection[str]) -> set[date]:
     published = {row["dt"]: row["build_key"] for row in tables.read_rows(con, PUBLISHED_DAYS)}
     lost = published.keys() - state.days.keys()
     changed = [
@@ -45,5 +76,8 @@ def check_nothing_is_lost(con: DuckDBPyConnection, state: State, held: Collectio
             left join warehouse.main.{AUDIT} now using (dt, table_name)
             where coalesce(now.archived_rows, 0) < was.archived_rows"""
         lost |= {day for (day,) in con.execute(shrunk).fetchall()}
-    if lost := lost - set(held):
-        raise LossError(lost)
+    return lost
+
+
+def _first_and_last_day(con: DuckDBPyConnection) -> set[date]:
+    return {day for (day,) in con.execute(_DAY_BOUNDS).fetchall() if day}

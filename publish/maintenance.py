@@ -48,7 +48,7 @@ def maintain(lake: Lake, store: Store, keep: timedelta) -> Maintained:
 
 def _maintain(con: "DuckDBPyConnection", writer: Writer, store: Store, keep: timedelta) -> Maintained:
     check_last_writer(con, writer.lake, store)
-    # From a cache, a file that was wrongly deleted would still seem to be there.
+    # The cache would hide a file that was deleted by mistake.
     con.execute("set enable_external_file_cache = false")
     contents, files_before = _contents(con), _files_in_use(con)
 
@@ -87,7 +87,7 @@ def _expire(con: "DuckDBPyConnection", writer: Writer, keep: timedelta) -> int:
 
 
 def _delete_unused(con: "DuckDBPyConnection", writer: Writer) -> int:
-    """Files that no snapshot uses, then those of a killed publish: under the lock, none is being written."""
+    """Delete the files that no snapshot uses, then those of a killed publish. We hold the write lock."""
     deleted = 0
     for function in ("ducklake_cleanup_old_files", "ducklake_delete_orphaned_files"):
         doomed = con.execute(f"call {function}('lake', cleanup_all => true, dry_run => true)").fetchall()
@@ -99,7 +99,7 @@ def _delete_unused(con: "DuckDBPyConnection", writer: Writer) -> int:
 
 
 def _contents(con: "DuckDBPyConnection") -> dict[str, object]:
-    """Each table's row count and a sum of its rows' hashes, which no order of rows changes."""
+    """Each table's row count and the sum of its rows' hashes, which does not depend on their order."""
     tables = con.execute("select schema_name, table_name from duckdb_tables() where database_name = 'lake'")
     digest = "select count(*), sum(hash(hash(row(*columns(*))))) from {}.{}"
     return {

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection
-from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection, IOException
+from duckdb import DuckDBPyConnection
 
 from elt import clock
 from elt.archive.manifest import short_hash
@@ -49,9 +48,7 @@ def publish(
     def work(con: DuckDBPyConnection) -> Published:
         con.execute(f"attach {literal(warehouse)} as warehouse (read_only)")
         store = open_store(writer.lake.storage, writer.lake.timeout)
-        # A rebuild goes on if the lake cannot be read, since the loss of its files may be the reason for it.
-        with suppress(IOException) if everything else nullcontext():
-            check_nothing_is_lost(con, state, held)
+        check_nothing_is_lost(con, store, state, held, everything)
         ownership.claim(con, writer.lake, store, take_over=everything)
         con.begin()
         published = _Publish(con, state, run_id, everything).run()

@@ -53,7 +53,7 @@ class _RunRecord(Schema):
 
 
 def write_run(store: Store, rows: Sequence[Row]) -> None:
-    """Keys sort by the time of writing, so those that the lake lacks are the last."""
+    """Store a run's record. Keys sort by time, so the records that the lake lacks are the last ones."""
     key = f"{FOLDER}/{clock.now():%Y-%m-%d/%H%M%S}-{token_hex(4)}.json"
     records.save(store, key, _RunRecord.model_validate({"rows": rows}))
 

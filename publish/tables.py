@@ -21,7 +21,7 @@ def table_names(con: DuckDBPyConnection) -> set[str]:
 
 
 def on_days(chosen: Collection[date]) -> str:
-    """Literals, and a range beside the list, so that files of other days are not opened."""
+    """A SQL condition for these days. Its literals and its range let DuckDB skip other days' files."""
     listed = ", ".join(f"date '{day}'" for day in sorted(chosen))
     return (
         f"dt between date '{min(chosen)}' and date '{max(chosen)}' and dt in ({listed})"
@@ -44,7 +44,7 @@ def create(con: DuckDBPyConnection, table: TableDefinition) -> None:
         f"comment on table {name} is {literal(table.description)}",
     ]
     if table.by_day:
-        # By day, a year's scan would open too many files. Unpartitioned, compaction would rewrite history.
+        # Monthly partitions: daily ones make too many files, and none makes compaction rewrite everything.
         statements.append(f"alter table {name} set partitioned by (year(dt), month(dt))")
     statements += [
         f"comment on column {name}.{identifier(column)} is {literal(description)}"
@@ -65,7 +65,7 @@ def read_rows(con: DuckDBPyConnection, table: TableDefinition) -> list[dict[str,
 
 
 def insert_rows(con: DuckDBPyConnection, table: TableDefinition, rows: Sequence[Row]) -> None:
-    """One statement, and so one file."""
+    """Insert the rows with one statement, so that they make one file."""
     if rows:
         con.register("new_rows", pa.table({name: [row.get(name) for row in rows] for name in table.columns}))
         con.execute(f"insert into {table.name} by name from new_rows")

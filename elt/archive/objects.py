@@ -109,11 +109,11 @@ class ArchivedDay:
         return fetch_verified(self.store, partition, self.entries[partition], self.scratch)
 
     def lineage(self, partition: Partition, archived: Path) -> tuple[str, ...]:
-        """What the next version of this object supersedes."""
+        """The checksums of this version of the object and of those before it, for the next one's footer."""
         return (self.entries[partition].sha256, *parquet.footer(archived, partition.key).supersedes)
 
     def put(self, partition: Partition, path: Path, source_digest: Digest | None) -> None:
-        """Replace the object, unless another writer has since we looked."""
+        """Replace the object. Raises ConflictError if another writer has replaced it since we listed it."""
         old = self.entries.get(partition)
         entry = _describe(partition, path, tag="", old=old)
         if old and entry.rows < old.rows:
@@ -159,7 +159,7 @@ class ArchivedDay:
         elif (footer := parquet.intact_footer(path, partition.key)) and (
             entry is None or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows)
         ):
-            # Its writer died before the manifest, or is another host that has not got there yet.
+            # The object is newer than its manifest: its writer was killed, or is still at work elsewhere.
             self.entries[partition] = _describe(partition, path, tag, entry)
         else:
             self.damaged[partition] = "differs from its manifest" if entry else "is unreadable"
@@ -171,7 +171,7 @@ class ArchivedDay:
         self.entries[partition] = replace(self.entries[partition], apart_digest=source_digest)
 
     def _quarantine(self, partition: Partition) -> None:
-        """Even a damaged object is not overwritten without a copy."""
+        """Copy a damaged object to the quarantine folder before it is overwritten."""
         path = new_file(self.scratch)
         if self.store.fetch(partition.key, path):
             self._keep_copy("control/quarantine", partition, path)
@@ -182,7 +182,7 @@ class ArchivedDay:
             self.store.write(key, path, None)
 
     def second_copy(self) -> Path | None:
-        """A registry's second copy, if it is up to date: every day needs it, and the source has no past."""
+        """A registry's second copy, if it is up to date. The source cannot repair a registry's history."""
         partition, path = Partition(self.spec, None), new_file(self.scratch)
         found = partition in self.entries and self.store.fetch(self._second_copy_key, path)
         return path if found and parquet.sha256(path) == self.entries[partition].sha256 else None
@@ -202,6 +202,6 @@ def _describe(partition: Partition, path: Path, tag: str, old: Entry | None) -> 
     rows, checksum = parquet.footer(path, partition.key).rows, parquet.sha256(path)
     content = old.content_hash if old and old.rows == rows else checksum
     if partition.aside:
-        # Until they are compared with the main object, all its rows count as stranded.
+        # An aside object's rows all count as stranded until they are compared with the main object.
         return Entry(rows, checksum, tag, content, stranded=rows)
     return Entry(rows, checksum, tag, content, *parquet.id_range(path), vanished=old.vanished if old else 0)

@@ -44,7 +44,7 @@ def file_lock(path: Path, what: str, slots: int = 1, wait: bool = True) -> Itera
 
 @contextmanager
 def free_slot(path: Path, slots: int) -> Iterator[bool]:
-    """As `file_lock`, but it does not wait. It tells whether it holds one."""
+    """As `file_lock`, but it does not wait. It yields whether it got a lock."""
     with _released(path, slots) as locks:
         yield any(map(_try, locks))
 
@@ -74,7 +74,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     for other in parent.iterdir():
         with suppress(OSError):
-            # A young one may be about to be locked.
+            # A folder that was just created may not be locked yet.
             if time.time() - other.stat().st_mtime > 60:
                 with _claimed(other):
                     shutil.rmtree(other)

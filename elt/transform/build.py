@@ -103,7 +103,7 @@ class Transform:
         )
 
     def _samples_key(self, day: date) -> str:
-        """What the next day's build reads of this day. Empty if it reads nothing."""
+        """A key for what the next day's build reads of this day. Empty if it reads nothing."""
         if not self._usable(day):
             return ""
         admitted = self.admitted[day]
@@ -125,7 +125,7 @@ class Transform:
         return state.days[day].build_key in {self._key(state, day, each) for each in options}
 
     def _chunks(self, todo: Sequence[date]) -> Iterator[list[date]]:
-        """At least one, since the marts may be due without any day."""
+        """Split the days into dbt invocations. There is always one, since the marts may need building."""
         chunk: list[date] = []
         rows = 0
         for day in todo:

@@ -31,18 +31,18 @@ class Alert:
 
 
 def send(settings: Settings, alert: Alert) -> bool:
-    """Whether the alert was delivered, or had nowhere to go. It never raises, so it hides no error."""
+    """Returns False if the webhook did not take the alert. It never raises, so it hides no other error."""
     head, tail = _clean(_headline(alert)), _advice(alert)
     cause = _clean(alert.cause).strip()
     log.warning("%s", f"{head}. {' '.join(tail.split())}" if alert.raised else f"{head}: {cause}\n{tail}")
-    # Fenced, the source's text is not read as Markdown; without backticks it cannot close the fence.
+    # A code fence keeps the cause from being read as Markdown. Its backticks are replaced below.
     frame = f"{_NAME}: {head}\n```\n", f"\n```\n{tail}"
     room = webhook.LIMIT - webhook.length("".join(frame))
     return _deliver(settings, webhook.shorten(cause.replace("`", "'"), room).join(frame))
 
 
 def announce(settings: Settings, news: str) -> bool:
-    """As `send`, for news that asks for nothing, such as a recovery."""
+    """Send a message that needs no action, such as the end of an alarm."""
     log.info("%s", _clean(news))
     return _deliver(settings, f"{_NAME}: {_clean(news)}")
 
@@ -57,7 +57,7 @@ def _deliver(settings: Settings, text: str) -> bool:
 
 
 def _clean(text: str) -> str:
-    """Redacted before anything cuts or escapes it, which could leave part of a secret unrecognised."""
+    """Redact first: a secret that has been cut or escaped would no longer be recognised."""
     return printable(redact(text)).encode(errors="replace").decode()
 
 

@@ -28,7 +28,7 @@ _NEXT_STEPS = {
 
 
 class AlarmError(LakehouseError):
-    """The alarm stands. The deadman has told of it, so nobody else need."""
+    """The heartbeat is overdue or unreadable. The deadman has already sent the alert."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def judge(settings: Settings) -> Pulse:
         return Pulse("unreadable", f"The last success cannot be read. {classify(error)}")
     if beat is None:
         return Pulse("never", "No daily run has ever succeeded.")
-    # A day is "yesterday" for one day only. Published later than that, it is a backfill.
+    # A day that was published late is a backfill, and counts only until the end of the next day.
     success = min(beat.at, days.end_of(beat.day) + days.DAY)
     age = clock.now() - success
     last = f"The last success, for {beat.day}, was at {success:%Y-%m-%d %H:%M} UTC"
@@ -58,7 +58,7 @@ def judge(settings: Settings) -> Pulse:
 
 
 def check(settings: Settings) -> str:
-    """Judge once and tell what is new. Raises AlarmError for as long as the alarm stands."""
+    """Check the heartbeat once, and alert on a change. Raises AlarmError while the alarm lasts."""
     pulse = _tick(settings, _Memory(settings.home / "deadman.state"))
     if pulse.alarm:
         raise AlarmError(pulse.message)
@@ -88,7 +88,7 @@ def _tick(settings: Settings, memory: "_Memory") -> Pulse:
 
 
 class _Memory:
-    """The alarm last told. It is on this host because the storage may be what has failed."""
+    """Remembers the last alert, in a local file, because the storage may be what has failed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -109,5 +109,5 @@ class _Memory:
             self.path.write_text(text, "ascii")
             self.unsaved = None
         except OSError as error:
-            log.warning("The deadman cannot save what it has told, and may repeat it. %s", classify(error))
+            log.warning("The deadman cannot save its state, and may repeat the alert. %s", classify(error))
             self.unsaved = text

@@ -18,7 +18,7 @@ LIMIT = 2000
 ATTEMPTS = 3
 PAUSE_SECONDS = 0.5
 TIMEOUT_SECONDS = 5.0
-# Told to wait longer than this, we give up: asking again sooner gets a sender banned.
+# We give up if the server asks for a longer wait, since retrying sooner gets a sender banned.
 LONGEST_WAIT_SECONDS = 15
 
 _SUPPRESS_EMBEDS = 1 << 2
@@ -46,7 +46,7 @@ def payload(text: str) -> dict[str, object]:
 
 
 def length(text: str) -> int:
-    """By the strictest count: escaped, in UTF-16 units."""
+    """The length by the strictest rule of either service: after escaping, in UTF-16 units."""
     return len(_for_slack(text).encode("utf-16-le", "replace")) // 2
 
 

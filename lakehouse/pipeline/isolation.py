@@ -91,7 +91,7 @@ def _answer(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _end_with_parent() -> None:
-    """The pipe closes when the scheduler's worker dies, and an orphan would hold locks against the retry."""
+    """Exit when the scheduler's worker dies. An orphaned step would hold locks that the retry needs."""
     os.read(0, 1)
     os._exit(1)
 

@@ -18,7 +18,7 @@ def require_target(settings: Settings) -> Dsn:
 
 
 def write_back(settings: Settings) -> int:
-    """The number of rows written. It is for the caller to `alert`, since the DAG retries first."""
+    """Returns the number of rows written. The caller alerts on a failure, since the DAG retries first."""
     return replace_baseline(settings.lake, require_target(settings), archive_of(settings).read_only())
 
 

@@ -187,6 +187,18 @@ def test_a_lost_storage_cuts_nothing_from_the_lake_and_new_rows_are_saved(site, 
     assert site.lake(FACTS) == purged
 
 
+def test_a_lost_mount_is_not_taken_for_a_lake_to_rebuild(site, source, published):
+    saved = remove_all(site, "raw") | remove_all(site, "control") | remove_all(site, "lake")
+    assert "that it is mounted" in site.command("run", "--to", ago(2), expect=1).err
+    remove_all(site, "raw"), remove_all(site, "control")
+    source.purge_queries(at(ago(3), 0))
+    source.sql("delete from health_sample where sampled_at < %s", at(ago(3), 0))
+    for args in (("run", "--to", ago(2)), ("rebuild",)):
+        assert "that it is mounted" in site.command(*args, expect=2).err
+    put_back(site, saved)
+    assert site.lake(FACTS) == published
+
+
 def test_a_day_that_comes_back_with_fewer_rows_is_refused_too(site, source, published):
     remove_all(site, "raw"), remove_all(site, "control")
     source.purge_queries(at(ago(4), 3))
