@@ -75,13 +75,13 @@ def plan() -> PokeReturnValue:
     return PokeReturnValue(True, run.to_json())
 
 
-def _run(step: str, **options: Any) -> None:
+def _run(step: str, tables: list[str] | None = None) -> None:
     """The body of every step's task."""
     ti = get_current_context()["ti"]
     if not policy.may_run(step, policy.plan_for("run"), upstream()):
         raise AirflowSkipException(f"The {STEPS[step].needs} gave no result, so there is nothing to do.")
     with leaving_cause():
-        report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), **options)
+        report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), tables=tables)
     if report is None:
         raise AirflowSkipException(f"LAKEHOUSE_{step.upper()}_URL is not set.")
     ti.xcom_push("report", report)

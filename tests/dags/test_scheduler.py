@@ -95,7 +95,13 @@ def rig(tmp_path_factory):
 def scheduled(rig):
     rig.unpause(DAILY)
     (run,) = until(lambda: rig.runs(DAILY, "scheduled"), "the scheduled run")
-    assert rig.ended(run) == "success", (rig.states(run), rig.hook.messages)
+    # A task that waits for a retry would only run the test out of time.
+    until(
+        lambda: rig.state(run) in ("success", "failed") or "up_for_retry" in rig.states(run).values(),
+        "its end",
+    )
+    unwell = [name for name, state in rig.states(run).items() if state in ("failed", "up_for_retry")]
+    assert rig.state(run) == "success", [rig.log(run, name) for name in unwell]
     assert rig.hook.messages == []
     return run
 
