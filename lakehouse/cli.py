@@ -41,7 +41,8 @@ def invoke(args: Sequence[str]) -> int:
     # --debug is taken before or after the command's name.
     args = ["--debug"] * debug + [arg for arg in args if arg != "--debug"]
     try:
-        status = app(args or ["--help"], prog_name="lakehouse", standalone_mode=False)
+        with closed_to_others():
+            status = app(args or ["--help"], prog_name="lakehouse", standalone_mode=False)
     except typer.TyperException as error:
         tell(f"error: {error.format_message()} See `lakehouse --help`.")
         return UsageError.exit_code
@@ -70,8 +71,7 @@ def main() -> None:
         if not utf8.items() <= os.environ.items():
             os.execve(sys.executable, sys.orig_argv, os.environ | utf8)
     interrupts.install()
-    with closed_to_others():
-        status = invoke(sys.argv[1:])
+    status = invoke(sys.argv[1:])
     if status:
         from publish.lock import is_write_stuck
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Annotated
 
+from pydantic import Field
+
 from elt.archive.layout import ASIDE
 from elt.archive.manifest import Digest, Manifest, short_hash
 from elt.specs import TableSpec
@@ -35,8 +37,9 @@ class DaySummary:
     settled: Annotated[bool, stored_as("settled")] = False
     # The source had purged the rows before this moment when we first looked.
     purged_before: Annotated[datetime | None, stored_as("purged_before")] = None
-    # The store's version of the manifest when this summary was last compared with it.
-    manifest_etag: Annotated[str, stored_as("manifest_tag")] = ""
+    # The store's version of the manifest when this summary was last compared with it. It is stored
+    # beside the days, where older releases ignore it.
+    manifest_etag: Annotated[str, Field(exclude=True)] = ""
 
     def of(self, manifest: Manifest) -> "DaySummary":
         """This summary, brought up to date with the day's manifest."""
@@ -83,11 +86,16 @@ class _IndexRecord(Schema):
     days: Annotated[dict[date, DaySummary], stored_as("days")] = {}
     first_seen: Annotated[dict[int, datetime], stored_as("first_seen")] = {}
     columns: Annotated[list[str], stored_as("columns")] = []
+    manifest_etags: Annotated[dict[date, str], stored_as("manifest_tags")] = {}
 
     def to_index(self) -> TableIndex:
         # Release 0.1.0 gave a row of the year 1 a day of its own, which no build can take.
         self.days.pop(date.min, None)
-        return TableIndex(self.days, self.first_seen, frozenset(self.columns))
+        days = {
+            day: replace(each, manifest_etag=self.manifest_etags.get(day, ""))
+            for day, each in self.days.items()
+        }
+        return TableIndex(days, self.first_seen, frozenset(self.columns))
 
 
 def read_index(store: Store, spec: TableSpec) -> TableIndex | None:
@@ -100,6 +108,9 @@ def update_index(store: Store, spec: TableSpec, change: Callable[[TableIndex], N
         index = record.to_index()
         change(index)
         record.days, record.first_seen, record.columns = index.days, index.first_seen, sorted(index.columns)
+        record.manifest_etags = {
+            day: each.manifest_etag for day, each in index.days.items() if each.manifest_etag
+        }
 
     return records.update(store, index_key(spec), _IndexRecord, apply).to_index()
 

@@ -39,9 +39,9 @@ class Entry:
     # Of an aside object: its rows that the main object lacks.
     stranded: Annotated[int, stored_as("stranded")] = 0
     # The digest of source rows that were a second history of these hours, and so were kept apart.
-    apart_digest: Annotated[Digest | None, stored_as("apart")] = None
+    apart_digest: Annotated[Digest | None, stored_as("apart", only_if_set=True)] = None
     # How many of the rows in `source_digest` are odd rows, which are kept outside this object.
-    odd_rows: Annotated[int, stored_as("odd")] = 0
+    odd_rows: Annotated[int, stored_as("odd", only_if_set=True)] = 0
 
     def accounts_for(self, digest: Digest) -> bool:
         """Whether the source rows with this digest are all saved, in the object or apart from it."""

@@ -6,6 +6,7 @@ in Python does not change the format.
 
 import json
 import logging
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -52,9 +53,12 @@ class DamagedRecordError(LakehouseError):
         self.key = key
 
 
-def stored_as(name: str) -> Any:
-    """A field's name in the stored JSON, for use in `Annotated`. A released name never changes."""
-    return Field(alias=name)
+def stored_as(name: str, only_if_set: bool = False) -> Any:
+    """A field's name in the stored JSON, for use in `Annotated`. A released name never changes.
+
+    A field that is added to a released record is stored `only_if_set`, since older releases do not know it.
+    """
+    return Field(alias=name, exclude_if=operator.not_ if only_if_set else None)
 
 
 def load(store: Store, key: str, schema: type[S]) -> S | None:

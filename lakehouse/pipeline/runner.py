@@ -77,6 +77,8 @@ def _later_step(settings: Settings, run: Run, plan: Plan, step: str) -> StageRep
     if step == "gate":
         from lakehouse.pipeline.stages import gating
 
+        if plan.tries_again:
+            _repair(settings, None, only_if_behind=True)
         return judge_with_second_try(settings, plan, gating.choose_days(settings, run, plan.from_scratch))
     from elt.transform import warehouse
     from lakehouse.pipeline.stages import building
@@ -175,12 +177,14 @@ def _days_found(settings: Settings, lost: Collection[date]) -> set[date]:
     return found | unjudged_days(indexes, read_ledger(settings.store))
 
 
-def _repair(settings: Settings, chosen: Collection[date] | None) -> bool:
+def _repair(settings: Settings, chosen: Collection[date] | None, only_if_behind: bool = False) -> bool:
     """Restore what is damaged from the backup, if one is set. A failure here must not hide the damage."""
     from lakehouse.upkeep import backup
 
     try:
-        if backup.is_configured(settings) and (done := backup.repair(settings, chosen)).repaired:
+        if not backup.is_configured(settings) or (only_if_behind and not backup.storage_is_behind(settings)):
+            return False
+        if (done := backup.repair(settings, chosen)).repaired:
             log.warning("The archive was repaired from the backup. %s", done)
             return True
     except LakehouseError as error:

@@ -138,3 +138,26 @@ def test_an_object_of_a_newer_format_is_refused_untouched(tmp_path, capsys, sour
     outcome = command(capsys, env, "offload")
     assert outcome.status == 1 and "upgrade dbtower-lakehouse" in outcome.err
     assert load_settings(env).store.tags("raw") == before
+
+
+def test_ordinary_records_have_only_the_fields_that_the_first_release_knows(site, source):
+    """So that an operator can go back to it. It ignores a record's new top-level keys, but no others."""
+
+    def entry_fields(records):
+        found = set()
+        for key, content in records.items():
+            record = json.loads(content)
+            for entries in (record.get("objects", {}), record.get("days", {})):
+                found |= {(key.split("/")[1], name) for entry in entries.values() for name in entry}
+        return found
+
+    source.fill(ago(1), 1, 2)
+    site.offload()
+    site.judge(ago(1))
+    root = HERE / "version-1" / "storage"
+    released = {
+        path.relative_to(root).as_posix(): path.read_bytes() for path in root.glob("control/**/*.json")
+    }
+    ours = {key: site.store.read(key)[0] for key in site.store.tags("control") if key.endswith(".json")}
+    assert {"manifests", "index", "gate"} == {kind for kind, _ in entry_fields(ours)}
+    assert entry_fields(ours) <= entry_fields(released)
