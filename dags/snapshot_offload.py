@@ -24,7 +24,7 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from elt import clock, days
 from elt.errors import RefusedError, UsageError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
-from lakehouse.config.settings import load_settings_leniently
+from lakehouse.config.settings import load_settings_leniently, read_environment
 from lakehouse.pipeline import policy, schedule
 from lakehouse.pipeline.isolation import run_step
 from lakehouse.pipeline.policy import STEPS
@@ -70,7 +70,7 @@ def plan() -> PokeReturnValue:
             if trigger.kind == "scheduled":
                 raise
             context["ti"].xcom_push(_BAD_REQUEST, str(error))
-            raise AirflowFailException(f"The request is refused: {error}") from None
+            raise UsageError(f"The request is refused: {error}") from None
     log.info("This run handles %s.", run.scope)
     return PokeReturnValue(True, run.to_json())
 
@@ -81,9 +81,9 @@ def _run(step: str, tables: list[str] | None = None) -> None:
     if not policy.may_run(step, policy.plan_for("run"), upstream()):
         raise AirflowSkipException(f"The {STEPS[step].needs} gave no result, so there is nothing to do.")
     with leaving_cause():
+        if (switch := STEPS[step].switch) and switch not in read_environment():
+            raise AirflowSkipException(f"{switch} is not set.")
         report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), tables=tables)
-    if report is None:
-        raise AirflowSkipException(f"LAKEHOUSE_{step.upper()}_URL is not set.")
     ti.xcom_push("report", report)
     if step == "gate" and (refused := StageReport.from_json(report).refused):
         raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")

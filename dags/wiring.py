@@ -41,6 +41,8 @@ def leaving_cause() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
+        if isinstance(error, LakehouseError):
+            log.error("%s", error)
         get_current_context()["ti"].xcom_push("cause", _cause_of(error))
         raise
 

@@ -24,6 +24,8 @@ class Step:
     time_limit: timedelta
     # Whether it can fail and still give a report.
     can_fail_in_part: bool = False
+    # The setting without which the step is skipped.
+    switch: str | None = None
 
     @property
     def task(self) -> str:
@@ -52,12 +54,19 @@ STEPS: Mapping[str, Step] = {
         Step("transform", "Builds the admitted days into the warehouse with dbt.", "gate", 6 * _HOUR),
         Step("publish", "Copies what changed to the lake, in one transaction.", "transform", 3 * _HOUR),
         Step("heartbeat", "Tells the deadman that yesterday is published.", "publish", _HOUR / 6),
-        Step("writeback", "Replaces DBTower's long-term baseline, if that is set up.", "publish", _HOUR),
+        Step(
+            "writeback",
+            "Replaces DBTower's long-term baseline, if that is set up.",
+            "publish",
+            _HOUR,
+            switch="LAKEHOUSE_WRITEBACK_URL",
+        ),
         Step(
             "backup",
             "Copies the archive to the backup, if one is set, however the run went.",
             "offload",
             6 * _HOUR,
+            switch="LAKEHOUSE_BACKUP_URL",
         ),
     )
 }

@@ -29,7 +29,7 @@ def until(found, what):
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (value := found()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.5)
+        time.sleep(1)
     return value
 
 

@@ -10,6 +10,7 @@ import os
 import secrets
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from unittest import mock
 
@@ -60,6 +61,9 @@ def run_dag(site, **conf):
     def write_log(level, text):
         run.logs[context["task"].task_id] += f"{logging.getLevelName(level)} {text}\n"
 
+    def log_line(level, text, *args):
+        write_log(level, text % args)
+
     def in_this_process(name, **arguments):
         answer = isolation._answer(name, json.loads(json.dumps(arguments)))
         return isolation._result(name, 0, json.dumps(answer).encode())
@@ -69,7 +73,9 @@ def run_dag(site, **conf):
         patches.enter_context(mock.patch("lakehouse.config.settings.read_env_file", return_value={}))
         patches.enter_context(mock.patch.object(isolation, "_send_log", write_log))
         for module in (snapshot_offload, wiring):
-            log = SimpleNamespace(info=lambda text, *args: write_log(logging.INFO, text % args))
+            log = SimpleNamespace(
+                info=partial(log_line, logging.INFO), error=partial(log_line, logging.ERROR)
+            )
             patches.enter_context(
                 mock.patch.multiple(
                     module, get_current_context=lambda: context, run_step=in_this_process, log=log
