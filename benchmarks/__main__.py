@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from benchmarks import daily, offload
+from benchmarks.accuracy import slowdowns
 from benchmarks.fleet import Fleet
 from benchmarks.measuring import Figure
 from lakehouse.local.minio import Minio
@@ -27,6 +28,7 @@ class Part(StrEnum):
     LONG = auto()
     WIDE = auto()
     SETTINGS = auto()
+    ACCURACY = auto()
 
 
 def main(
@@ -54,6 +56,7 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
         ),
         Part.WIDE: lambda: daily.on_wide(folder, server, minio, Fleet(300 if full else 10), 7),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
+        Part.ACCURACY: lambda: slowdowns.figures(folder, 720 if full else 240),
     }
     return parts[part]()
 

@@ -36,7 +36,7 @@ class Warehouse:
     def add(self, table_name: str, rows: pa.Table) -> None:
         """All of a table's rows at once. Columns that are left out are NULL, but for `id` and `revision`."""
         spec = BY_NAME[table_name]
-        rows = complete(spec, rows)
+        rows = complete(spec, rows.combine_chunks())
         if not spec.dated:
             self._put(spec, None, rows)
             return
