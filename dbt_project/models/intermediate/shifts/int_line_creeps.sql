@@ -53,7 +53,8 @@ smoothed as (
             median({{ measure }}) over three_weeks as after_{{ measure }},
             median({{ measure }}) filter (where is_whole) over five_weeks as settled_{{ measure }},
         {% endfor %}
-        count(*) filter (where is_whole) over five_weeks as whole_weeks
+        count(*) filter (where is_whole) over five_weeks as whole_weeks,
+        count(*) over (partition by instance_id, line_id, stretch) as weeks_in_stretch
     from stretches
     window
         in_time as (partition by instance_id, line_id, stretch order by first_at, query_id),
@@ -81,7 +82,8 @@ climbs as (
         mad(change) over (partition by instance_id, line_id, stretch, directions.direction) as noise
     from smoothed
     cross join (values (1), (-1)) as directions (direction)
-    where whole_weeks >= 2
+    -- Two weeks can be low by chance. They are measured from only while there is little else.
+    where whole_weeks >= least(2 + weeks_in_stretch // 10, 4)
     window so_far as (partition by instance_id, line_id, stretch, directions.direction order by nth)
 ),
 

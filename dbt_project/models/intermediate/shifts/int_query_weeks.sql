@@ -9,7 +9,7 @@ select
     median(time_ms / calls) as avg_ms,
     median(rows_examined / calls) as rows_per_call,
     median(usual_calls) as traffic,
-    sum(calls order by dt) as calls,
+    cast(sum(cast(calls as hugeint)) as double) as calls,
     min(first_at) as first_at,
     max(last_at) as last_at
 from {{ ref('int_query_days') }}

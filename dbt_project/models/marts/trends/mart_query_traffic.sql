@@ -13,27 +13,47 @@ lines as (
     select * from {{ ref('int_query_lines') }}
 ),
 
+recent_days as not materialized (
+    select * from {{ ref('int_query_days') }}
+    where {{ is_in_last_days('dt', window_days) }}
+),
+
+-- Few queries are new, or have days that far apart. One that stopped two days ago is no load now.
+candidates as (
+    select
+        instance_id,
+        lines.line_id
+    from recent_days
+    inner join lines using (instance_id, query_id)
+    inner join instances using (instance_id)
+    where lines.last_at > lines.instance_last_at - interval 2 day
+    group by instance_id, lines.line_id, instances.query_surge_ratio
+    having
+        bool_or(lines.first_at >= instances.as_of_dt - {{ new_for_days }})
+        or max(recent_days.usual_calls) >= instances.query_surge_ratio * min(recent_days.usual_calls)
+),
+
+-- Two ids of a query meet on a few days at most, and two floats add up the same in either order.
 days as materialized (
     select
         instance_id,
-        lines.line_id,
-        days.dt,
-        sum(days.usual_calls order by query_id) as usual_calls,
-        sum(days.calls order by query_id) as calls,
-        sum(days.time_ms order by query_id) as time_ms
-    from {{ ref('int_query_days') }} as days
+        line_id,
+        recent_days.dt,
+        sum(recent_days.usual_calls) as usual_calls,
+        sum(recent_days.calls) as calls,
+        sum(recent_days.time_ms) as time_ms
+    from recent_days
     inner join lines using (instance_id, query_id)
-    -- A query that stopped two days ago is no load now.
-    where lines.last_at > lines.instance_last_at - interval 2 day and {{ is_in_last_days('days.dt', window_days) }}
-    group by instance_id, lines.line_id, days.dt
+    semi join candidates using (instance_id, line_id)
+    group by instance_id, line_id, recent_days.dt
 ),
 
 instance_days as (
     select
         instance_id,
         dt,
-        sum(time_ms order by query_id) as time_ms
-    from {{ ref('int_query_days') }}
+        cast(sum(delta_total_time_ms) as double) as time_ms
+    from {{ ref('fct_query_daily') }}
     where {{ is_in_last_days('dt', new_for_days) }}
     group by instance_id, dt
 ),
