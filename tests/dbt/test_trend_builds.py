@@ -127,7 +127,8 @@ def test_a_new_day_reads_no_more_daily_rows_after_a_year_than_after_190_days(war
 
     with warehouse.connect() as con:
         con.begin()
-        con.execute("delete from archive.build_days where dt != ?", [LAST])
+        # A new table, as in a run: after a delete the planner would still count a year of build days.
+        con.execute("create or replace table archive.build_days as select ? as dt", [LAST])
         # The planner joins the other way round when a fact is as small as a list of days.
         for table, key in keys.items():
             con.execute(
