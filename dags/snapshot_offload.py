@@ -78,7 +78,7 @@ def plan() -> PokeReturnValue:
 def _run(step: str, tables: list[str] | None = None) -> None:
     """The body of every step's task."""
     ti = get_current_context()["ti"]
-    if not policy.may_run(step, policy.plan_for("run"), upstream()):
+    if not policy.may_run(step, policy.options_for("run"), upstream()):
         raise AirflowSkipException(f"The {STEPS[step].needs} gave no result, so there is nothing to do.")
     with leaving_cause():
         if (switch := STEPS[step].switch) and switch not in read_environment():

@@ -8,7 +8,7 @@ from datetime import timedelta
 from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
 
-from elt.errors import LakehouseError, TransientError
+from elt.errors import LakehouseError, TransientError, kind_of
 from lakehouse.pipeline import policy, schedule
 from lakehouse.pipeline.isolation import run_step
 
@@ -43,7 +43,9 @@ def leaving_cause() -> Iterator[None]:
     except BaseException as error:
         if isinstance(error, LakehouseError):
             log.error("%s", error)
-        get_current_context()["ti"].xcom_push("cause", _cause_of(error))
+        ti = get_current_context()["ti"]
+        ti.xcom_push("cause", _cause_of(error))
+        ti.xcom_push("kind", kind_of(error))
         raise
 
 
@@ -59,6 +61,7 @@ def upstream() -> list[policy.Outcome]:
             report=ti.xcom_pull(name, key="report"),
             failed=states[name] == "failed",
             cause=ti.xcom_pull(name, key="cause") if states[name] == "failed" else None,
+            kind=ti.xcom_pull(name, key="kind") or "" if states[name] == "failed" else "",
         )
         for name in sorted(names)
         if states[name] in ("success", "failed")

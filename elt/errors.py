@@ -35,6 +35,9 @@ class FormatError(LakehouseError):
     """Stored data is in a format newer than this release reads."""
 
 
+KINDS = {"transient": TransientError, "format": FormatError}
+
+
 def tells_of_a_full_disk(text: str) -> bool:
     """Libraries wrap the system's message in their own error types."""
     signs = ("No space left on device", "Disk quota exceeded", "disk is full", "File too large")
@@ -45,3 +48,8 @@ def first_line(error: BaseException | str) -> str:
     """The headline of a library's many-line message."""
     lines = str(error).strip().splitlines()
     return lines[0].strip() if lines else type(error).__name__
+
+
+def kind_of(error: BaseException) -> str:
+    """The part of an error's type that the failure policy needs, as a word that can cross processes."""
+    return next((word for word, kind in KINDS.items() if isinstance(error, kind)), "")

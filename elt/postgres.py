@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
+from weakref import WeakSet
 
 import psycopg2
 from psycopg2 import errorcodes, errors
@@ -87,6 +88,7 @@ class Session:
         self._expired = False
         self._closed = threading.Event()
         self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
+        _sessions.add(self)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def __enter__(self) -> "Session":
@@ -99,6 +101,12 @@ class Session:
         self._closed.set()
         self._connection.close()
         self._socket.close()
+
+    def cancel(self) -> None:
+        """From another thread: end the statement that is running, if there is one."""
+        if self._deadline is not None:
+            with suppress(psycopg2.Error):
+                self._connection.cancel()
 
     def execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         with self._statement() as cursor:
@@ -180,6 +188,14 @@ class Session:
             return TransientError(f"{where} broke off: {first_line(error)}. Run again once it is back.")
         kind = TextEncodingError if error.pgcode in _BAD_TEXT else LakehouseError
         return kind(f"{where} says: {first_line(error)}")
+
+
+_sessions: WeakSet[Session] = WeakSet()
+
+
+def cancel_statements() -> None:
+    for session in list(_sessions):
+        session.cancel()
 
 
 def _preamble(settings: Mapping[str, str], read_only: bool) -> str:

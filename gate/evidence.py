@@ -18,7 +18,7 @@ from elt.archive.index import DaySummary
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, ArchivedDay, DamageError, new_file
 from elt.archive.odd_rows import OddRow, OddRows, list_files
-from elt.archive.origin import LakeIds, first_days, read_origin
+from elt.archive.origin import LakeIds, first_days, read_reuses
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError
 from elt.postgres import Session
@@ -70,7 +70,7 @@ class EvidenceReader:
     def __init__(self, archive: Archive, indexes: Indexes, session: Session | None) -> None:
         self.archive, self.indexes = archive, indexes
         self.instances = read_instances(archive)
-        self.lake_ids = LakeIds(self.instances, read_origin(archive.store).reuses)
+        self.lake_ids = LakeIds(self.instances, read_reuses(archive.store))
         tables = inspect(session) if session else {}
         since = first_days(archive.store) if session else {}
         self._readers = {

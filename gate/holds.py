@@ -37,13 +37,20 @@ class Holds:
 
     def __init__(self, store: Store) -> None:
         self.by_day: dict[date, list[Hold]] = {}
+        self._newest: dict[tuple[date, int | None], datetime] = {}
         for key in sorted(key for key in store.tags(_FOLDER) if key.endswith(".json")):
             record = records.load(store, key, _HoldsRecord) or _HoldsRecord()
             latest = {
                 entry.instance_id: entry for entry in sorted(record.entries, key=lambda entry: entry.at)
             }
+            day = date.fromisoformat(PurePosixPath(key).stem)
+            self._newest |= {(day, entry.instance_id): entry.at for entry in latest.values()}
             if in_force := [entry for entry in latest.values() if not entry.is_release]:
-                self.by_day[date.fromisoformat(PurePosixPath(key).stem)] = in_force
+                self.by_day[day] = in_force
+
+    def knows(self, day: date, hold: Hold) -> bool:
+        """Whether the records have this hold, or a later entry that replaces or lifts it."""
+        return self._newest.get((day, hold.instance_id), datetime.min) >= hold.at
 
     @property
     def whole_days(self) -> set[date]:

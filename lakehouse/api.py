@@ -90,7 +90,7 @@ def _environment(overrides: Overrides | None) -> dict[str, str]:
     from lakehouse.config.settings import read_environment
 
     given = {
-        name: fspath(value) if isinstance(value, PathLike) else str(value)
+        name: "" if value is None else fspath(value) if isinstance(value, PathLike) else str(value)
         for name, value in (overrides or {}).items()
     }
     return read_environment() | given

@@ -27,7 +27,7 @@ gate, transform, publish, heartbeat = map(_stage, ("gate", "transform", "publish
 
 
 def _run_step(settings: Settings, run: Run, step: str, tables: Sequence[str] | None = None) -> StageReport:
-    result = runner.run_step(settings, run, policy.plan_for(run.command), step, tables)
+    result = runner.execute_step(settings, run, policy.options_for(run.command), step, tables)
     if result.failed_tables:
         raise next(iter(result.failed_tables.values()))
     assert result.report
@@ -47,7 +47,7 @@ def take(
 def judge_days(
     settings: Settings, chosen: Collection[date], ask_source: bool, mend: bool
 ) -> dict[date, GateResult]:
-    report = runner.judge_with_second_try(settings, policy.Plan(("gate",), ask_source, mend), chosen)
+    report = runner.judge_with_second_try(settings, policy.RunOptions(("gate",), ask_source, mend), chosen)
     return {day: result for day, result in read_ledger(settings.store).items() if day in report.days}
 
 
@@ -60,7 +60,8 @@ def finish(
 ) -> None:
     if failure:
         ending.alert_failure(settings, run, failure)
-    ending.record_run(settings, run, reports, [failure] if failure else [], reach_lake)
+    if ending.save_record(settings, run, reports, [failure] if failure else []) and reach_lake:
+        ending.copy_to_lake(settings)
 
 
 def finish_step(

@@ -3,7 +3,7 @@
 The archive only grows. If a build has less than the lake, the storage is lost, damaged or stale.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
 from duckdb import DuckDBPyConnection, IOException
@@ -45,31 +45,36 @@ class LossError(RefusedError):
 
 
 def check_nothing_is_lost(
-    con: DuckDBPyConnection, store: Store, state: State, held: Collection[date], from_scratch: bool
+    con: DuckDBPyConnection, store: Store, state: State, held: Mapping[date, bool], from_scratch: bool
 ) -> None:
-    """Compares the lake with the warehouse. Days that an operator has `held` may leave or shrink."""
-    present = tables.table_names(con)
+    """Compares the lake with the warehouse. `held` says of each day with a hold whether all of it is held."""
+    present, may_leave = tables.table_names(con), {day for day, whole in held.items() if whole}
     if PUBLISHED_DAYS.name not in present:
         return
     try:
-        lost = _lost_days(con, state, present)
+        lost = _lost_days(con, state, present, held) - may_leave
     except IOException:
         # The lake's files may be lost too. The catalog still knows its first and last day.
-        lost = _first_and_last_day(con) - state.days.keys() - set(held)
+        lost = _first_and_last_day(con) - state.days.keys() - may_leave
         if not (lost or from_scratch):
             if not store.tags("lake"):
                 raise LakehouseError(_FILES_GONE) from None
             raise
-    if lost := lost - set(held):
+    if lost:
         raise LossError(lost)
 
 
-def _lost_days(con: DuckDBPyConnection, state: State, present: Collection[str]) -> set[date]:
-    published = {row["dt"]: row["build_key"] for row in tables.read_rows(con, PUBLISHED_DAYS)}
-    lost = published.keys() - state.days.keys()
-    changed = [
-        day for day, built in state.days.items() if published.get(day, built.build_key) != built.build_key
-    ]
+def _lost_days(
+    con: DuckDBPyConnection, state: State, present: Collection[str], held: Collection[date]
+) -> set[date]:
+    lost, changed = set(), []
+    for row in tables.read_rows(con, PUBLISHED_DAYS):
+        built = state.days.get(row["dt"])
+        if built is None or built.archived_rows < (row["archived_rows"] or 0):
+            lost.add(row["dt"])
+        elif built.content_hash != row["fingerprint"] and row["dt"] not in held:
+            changed.append(row["dt"])
+    # New rows in one table can hide the loss of another's. The audit leaves out held instances.
     if changed and AUDIT in present and AUDIT in {table.name for table in state.tables}:
         shrunk = f"""
             select distinct dt from (from {AUDIT} where {tables.on_days(changed)}) was

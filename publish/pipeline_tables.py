@@ -68,6 +68,23 @@ PUBLISHED_DAYS = TableDefinition(
         "run_id": ("VARCHAR", "The run that published the day."),
         "lake_version": ("BIGINT", "The lake snapshot that published it."),
         "published_at": ("TIMESTAMP", "When, UTC."),
+        "archived_rows": (
+            "BIGINT",
+            "The day's rows in the archive then. NULL if release 0.1.0 published it.",
+        ),
+    },
+)
+
+HOLDS = TableDefinition(
+    "pipeline_holds",
+    "One row per hold that an operator has put on a day, or on one instance's day, and has not lifted.",
+    {
+        "dt": ("DATE", "The UTC day."),
+        "source_instance_id": ("BIGINT", "The instance's id in DBTower. NULL for the whole day."),
+        "instance_name": ("VARCHAR", "Its name."),
+        "reason": ("VARCHAR", "The operator's reason."),
+        "operator": ("VARCHAR", "The operator's login."),
+        "held_at": ("TIMESTAMP", "When, UTC."),
     },
 )
 
@@ -84,4 +101,4 @@ PUBLISHED_TABLES = TableDefinition(
     },
 )
 
-PIPELINE_TABLES = (RUN_LOG, DAY_STATUS, PUBLISHED_DAYS, PUBLISHED_TABLES)
+PIPELINE_TABLES = (RUN_LOG, DAY_STATUS, HOLDS, PUBLISHED_DAYS, PUBLISHED_TABLES)

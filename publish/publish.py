@@ -1,7 +1,7 @@
 """Copies what changed from the warehouse to the lake, in one transaction."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -39,16 +39,22 @@ def publish(
     state: State,
     run_id: str,
     everything: bool = False,
-    held: Collection[date] = (),
+    held: Mapping[date, bool] | None = None,
+    check: Callable[[DuckDBPyConnection], None] = lambda con: None,
 ) -> Published:
-    """`everything` replaces each table, whatever the lake holds. Only `held` days may lose rows."""
+    """`everything` replaces each table, whatever the lake holds.
+
+    `held` has the days with a hold, and whether it is on the whole day. Only they may lose rows.
+    `check` may read the lake first, and stops the publish by raising.
+    """
     if not state.marts_build_key:
         raise LakehouseError("The warehouse is half built. Run `lakehouse transform`.")
 
     def work(con: DuckDBPyConnection) -> Published:
         con.execute(f"attach {literal(warehouse)} as warehouse (read_only)")
         store = open_store(writer.lake.storage, writer.lake.timeout)
-        check_nothing_is_lost(con, store, state, held, everything)
+        check(con)
+        check_nothing_is_lost(con, store, state, held or {}, everything)
         ownership.claim(con, writer.lake, store, take_over=everything)
         con.begin()
         published = _Publish(con, state, run_id, everything).run()
@@ -153,7 +159,11 @@ class _Publish:
         for day in changed:
             self.days.pop(day, None)
             if built := self.state.days.get(day):
-                hashes = {"fingerprint": built.content_hash, "build_key": built.build_key}
+                hashes = {
+                    "fingerprint": built.content_hash,
+                    "build_key": built.build_key,
+                    "archived_rows": built.archived_rows,
+                }
                 self.days[day] = {"dt": day, **hashes, "fact_rows": self.fact_rows[day], **self.stamp}
         if changed:
             tables.replace_rows(self.con, PUBLISHED_DAYS, self.days.values())

@@ -1,6 +1,6 @@
 """Run records in the storage, and their copy in the lake. The storage's are the originals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from secrets import token_hex
 from typing import Annotated
@@ -13,7 +13,7 @@ from elt.storage.records import Schema, stored_as
 from elt.storage.store import Store
 from publish import ownership, tables
 from publish.lock import Writer
-from publish.pipeline_tables import DAY_STATUS, RUN_LOG
+from publish.pipeline_tables import DAY_STATUS, HOLDS, RUN_LOG
 from publish.tables import Row
 
 FOLDER = "control/runs"
@@ -58,14 +58,25 @@ def write_run(store: Store, rows: Sequence[Row]) -> None:
     records.save(store, key, _RunRecord.model_validate({"rows": rows}))
 
 
-def sync(writer: Writer, store: Store, day_status: Sequence[Row], everything: bool = False) -> None:
-    """Add the runs that the lake lacks, and bring its table of the gate's results up to date."""
+def sync(
+    writer: Writer,
+    store: Store,
+    day_status: Sequence[Row],
+    everything: bool = False,
+    holds: Callable[[DuckDBPyConnection], Sequence[Row]] | None = None,
+) -> None:
+    """Add the runs that the lake lacks, and bring its table of the gate's results up to date.
+
+    `holds` gives the rows of the table of holds, and may read the present ones.
+    """
 
     def work(con: DuckDBPyConnection) -> None:
         ownership.claim(con, writer.lake, store, take_over=everything)
+        in_force = holds(con) if holds else None
         con.begin()
         if everything:
             con.execute(f"drop table if exists {RUN_LOG.name}; drop table if exists {DAY_STATUS.name}")
+            con.execute(f"drop table if exists {HOLDS.name}")
         tables.create_pipeline_tables(con, tables.table_names(con))
         rows = [row for key in _unlogged(con, store) for row in _rows(store, key)]
         tables.insert_rows(con, RUN_LOG, rows)
@@ -73,6 +84,8 @@ def sync(writer: Writer, store: Store, day_status: Sequence[Row], everything: bo
         before = {row["dt"]: row for row in tables.read_rows(con, DAY_STATUS)}
         if (after := before | {row["dt"]: dict(row) for row in day_status}) != before:
             tables.replace_rows(con, DAY_STATUS, after.values())
+        if in_force is not None and tables.read_rows(con, HOLDS) != in_force:
+            tables.replace_rows(con, HOLDS, in_force)
         writer.check()
         con.commit()
         ownership.note_owner(con, store)

@@ -6,8 +6,9 @@ from datetime import date
 from typing import Any
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, InvalidInputException
 
+from elt.errors import BuildError, first_line
 from elt.sql import identifier, literal
 from elt.transform.models import TableDefinition
 from publish.pipeline_tables import PIPELINE_TABLES
@@ -50,18 +51,31 @@ def create(con: DuckDBPyConnection, table: TableDefinition) -> None:
         f"comment on column {name}.{identifier(column)} is {literal(description)}"
         for column, (_, description) in table.columns.items()
     ]
-    con.execute(";".join(statements))
+    try:
+        con.execute(";".join(statements))
+    except InvalidInputException as error:
+        raise BuildError(
+            f"The lake cannot store {table.name}: {first_line(error)}. Cast that column."
+        ) from error
 
 
 def create_pipeline_tables(con: DuckDBPyConnection, present: set[str]) -> None:
     for table in PIPELINE_TABLES:
         if table.name not in present:
             create(con, table)
+            continue
+        # An earlier release's table may lack the newer columns.
+        for column in table.columns.keys() - set(con.table(table.name).columns):
+            type_, description = table.columns[column]
+            con.execute(f"alter table {table.name} add column {identifier(column)} {type_}")
+            con.execute(f"comment on column {table.name}.{identifier(column)} is {literal(description)}")
 
 
 def read_rows(con: DuckDBPyConnection, table: TableDefinition) -> list[dict[str, Any]]:
-    rows = con.execute(f"select {', '.join(map(identifier, table.columns))} from {table.name}").fetchall()
-    return [dict(zip(table.columns, row, strict=True)) for row in rows]
+    """A column that an earlier release's table lacks is None."""
+    result = con.execute(f"from {table.name}")
+    names = [name for name, *_ in result.description]
+    return [dict.fromkeys(table.columns) | dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def insert_rows(con: DuckDBPyConnection, table: TableDefinition, rows: Sequence[Row]) -> None:

@@ -1,5 +1,6 @@
 """Reads the archive for the stages after it: days by their content hashes, and the registry's history."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -29,7 +30,7 @@ class InstanceVersion:
 
 def is_stand_in_name(name: str | None) -> bool:
     """Whether the registry may have this name in place of an odd one. It then matches any name."""
-    return name is None or name == UNKNOWN or "\\x" in name
+    return name is None or name == UNKNOWN or bool(re.search(r"\\x[89a-f][0-9a-f]", name))
 
 
 def known_days(indexes: Indexes) -> set[date]:

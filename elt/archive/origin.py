@@ -17,6 +17,8 @@ from elt.storage.records import Schema, stored_as
 from elt.storage.store import Store
 
 _KEY = "control/source.json"
+# Beside the objects, since their rows cannot be told apart without it.
+REUSES_KEY = "raw/reused_ids.json"
 # The second instance with the source id 7 is 1000000000007 in the lake, and the third 2000000000007.
 LAKE_ID_STEP = 10**12
 
@@ -67,8 +69,25 @@ class Origin(Schema):
 
     # The server that the last offload read.
     server: Annotated[Server | None, stored_as("server")] = None
-    reuses: Annotated[list[Reuse], stored_as("reuses")] = []
     adoptions: Annotated[list[Adoption], stored_as("adoptions")] = []
+
+
+class Reuses(Schema):
+    entries: Annotated[list[Reuse], stored_as("reuses")] = []
+
+
+def read_reuses(store: Store) -> list[Reuse]:
+    """Oldest first."""
+    record = records.load(store, REUSES_KEY, Reuses) or Reuses()
+    return sorted(record.entries, key=lambda reuse: reuse.first_day)
+
+
+def add_reuses(store: Store, instances: Sequence[Instance], first_day: date) -> None:
+    def add(record: Reuses) -> None:
+        latest = {reuse.instance.id: reuse.instance for reuse in record.entries}
+        record.entries += [Reuse(each, first_day) for each in instances if latest.get(each.id) != each]
+
+    records.update(store, REUSES_KEY, Reuses, add)
 
 
 def read_origin(store: Store) -> Origin:
@@ -81,7 +100,7 @@ def update_origin(store: Store, change: Callable[[Origin], None]) -> None:
 
 def first_days(store: Store) -> dict[int, date]:
     """For each reused id, the first day of the instance that has it now."""
-    return {reuse.instance.id: reuse.first_day for reuse in read_origin(store).reuses}
+    return {reuse.instance.id: reuse.first_day for reuse in read_reuses(store)}
 
 
 class LakeIds:
@@ -100,7 +119,7 @@ class LakeIds:
 
     @staticmethod
     def read(archive: Archive) -> "LakeIds":
-        return LakeIds(read_instances(archive), read_origin(archive.store).reuses)
+        return LakeIds(read_instances(archive), read_reuses(archive.store))
 
     def on(self, day: date) -> dict[int, int]:
         """The lake's id for each source id that had been reused by this day."""

@@ -78,27 +78,34 @@ class Union:
         )
 
     def is_second_history(self) -> bool:
-        """Whether the source has other rows in place of hours of ours, as a clone that went its own way has.
+        """Whether the source has other samples in place of ours, as a clone that went its own way has.
 
-        A late row replaces nothing. Nor does a purge, which takes the rows before the oldest that we share.
+        A late row replaces nothing, and neither does a corrected text. A purge takes only the rows before
+        the oldest that we share.
         """
         if self._spec.kind is not Kind.APPEND_ONLY or not self._spec.time_column or self.added < 2:
             return False
-        hour, same = f"date_trunc('hour', {self._spec.time_column})", _match(self._spec.names)
-        [(shares_rows, our_hours, missing, replaced)] = self._con.execute(
-            f"""with shared as (select min({hour}) as since from archived a semi join fresh b on {same}),
-            span as (select coalesce((from shared), min({hour})) as since, max({hour}) as until from fresh),
+        hour = f"date_trunc('hour', {self._spec.time_column})"
+        same = _match([column.name for column in self._spec.numbers])
+        [(shares_rows, our_hours, rows, hours, has_earlier_ids)] = self._con.execute(
+            f"""with shared as (select distinct {hour} as hour from archived a semi join fresh b on {same}),
             missing as (
-                select distinct {hour} as hour from archived a anti join fresh b on {same}, span
-                where {hour} between since and until
+                select distinct {hour} as hour from archived a anti join fresh b on {same}
+                where {hour} >= (select coalesce(min(hour), '-infinity') from shared)
+            ),
+            replacing as (
+                select id, {hour} as hour from fresh a anti join archived b on {same}
+                where {hour} between (select min(hour) from missing) and (select max(hour) from missing)
+                    and ({hour} in (from missing) or {hour} not in (from shared))
             )
-            select (from shared) is not null, (select count(distinct {hour}) from archived),
-                count(*), count(*) filter (hour in (select {hour} from added))
-            from missing"""
+            select exists (from shared), (select count(distinct {hour}) from archived),
+                count(*), count(distinct hour), min(id) <= (select max(id) from archived)
+            from replacing"""
         ).fetchall()
-        # With no row shared, the day may just have been purged before a few late rows came.
-        enough = 1 if shares_rows else min(_HOURS_OF_A_HISTORY, our_hours)
-        return bool(replaced >= enough and 2 * replaced >= missing)
+        # With no row shared, the day may have been purged before a few late rows came. Those have later ids.
+        return bool(
+            rows >= 2 and (shares_rows or has_earlier_ids or hours >= min(_HOURS_OF_A_HISTORY, our_hours))
+        )
 
     def write(self, path: Path, supersedes: Sequence[str]) -> None:
         order = ", ".join(map(identifier, (*self._spec.series, "id", "revision")))

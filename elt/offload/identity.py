@@ -5,7 +5,6 @@ known by its instances. A clone has the same instances, and is known by having o
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
@@ -13,7 +12,16 @@ from elt import days
 from elt.archive.contents import InstanceVersion, is_stand_in_name, read_instances
 from elt.archive.layout import Partition
 from elt.archive.objects import Archive, DamageError, new_file
-from elt.archive.origin import Instance, Origin, Reuse, Server, first_days, read_origin, update_origin
+from elt.archive.origin import (
+    Instance,
+    Reuse,
+    Server,
+    add_reuses,
+    first_days,
+    read_origin,
+    read_reuses,
+    update_origin,
+)
 from elt.archive.union import Union, scratch_database
 from elt.errors import LakehouseError, RefusedError, UsageError
 from elt.postgres import Session, TextEncodingError
@@ -21,7 +29,7 @@ from elt.source import spool
 from elt.source.failures import isolated
 from elt.source.reader import TableReader
 from elt.source.schema import inspect
-from elt.specs import DATED, HEALTH, INSTANCES, ORDINARY_YEARS, QUERIES, UNKNOWN
+from elt.specs import HEALTH, INSTANCES, ORDINARY_YEARS, QUERIES, UNKNOWN
 
 Registry = Mapping[int, Sequence[InstanceVersion]]
 
@@ -50,14 +58,21 @@ def check_source(archive: Archive, session: Session) -> Identity:
     inspect(session)
     server, origin = read_server(session), read_origin(archive.store)
     same_database = bool(origin.server and origin.server.is_same_database(server))
-    registry, failures = _registry(archive), dict[str, LakehouseError]()
+    registry, failures = (
+        _registry(archive, needed=bool(origin.server) and not same_database),
+        dict[str, LakehouseError](),
+    )
     with isolated(INSTANCES.name, failures):
         instances = read_source_instances(session)
     if failures:
         if registry and not same_database:
             raise failures[INSTANCES.name]
         return Identity(server, None)
-    if difference := _difference(registry, instances, origin.reuses, same_database):
+    adoptions = (
+        each.at for each in origin.adoptions if same_database and each.server.is_same_database(server)
+    )
+    ours = _latest_versions(registry, read_reuses(archive.store), max(adoptions, default=None))
+    if difference := _difference(ours, instances, same_database):
         raise ForeignSourceError(
             f"The database at {session.dsn} is not the DBTower that this storage archives: {difference}. "
             f"Nothing was written. Correct {session.dsn.setting}. {_ADOPT}"
@@ -65,52 +80,44 @@ def check_source(archive: Archive, session: Session) -> Identity:
     return Identity(server, instances)
 
 
-def confirm_source(archive: Archive, session: Session) -> None:
-    """Before an offload: check the source, compare a new server's rows with ours, and record the server."""
+def check_history(archive: Archive, session: Session) -> Identity:
+    """As `check_source`. A server that the last offload did not read is also checked for being a clone."""
     identity = check_source(archive, session)
     if identity.server != read_origin(archive.store).server and (where := _divergence(archive, session)):
         raise DivergedSourceError(
             f"The database at {session.dsn} has another history than the archive for the same hours, in "
-            f"{where.folder}. It is probably a clone of DBTower. Its rows are kept apart, and the lake is "
-            f"unchanged. Correct {session.dsn.setting}. {_ADOPT}"
+            f"{where.folder}. It is probably a clone of DBTower. An offload keeps its rows apart, and leaves "
+            f"the lake unchanged. Correct {session.dsn.setting}. {_ADOPT}"
         )
-    record_source(archive, identity)
+    return identity
 
 
 def record_source(archive: Archive, identity: Identity) -> None:
     """Note the server, and the day from which each reused id means its new instance."""
     registry = _registry(archive)
-    reusing = [
-        each
-        for each in identity.instances or ()
-        if each.id in registry and not _is(each, registry[each.id][-1])
-    ]
-    # The days that are archived stay the earlier instance's, even if the two ran side by side.
-    indexes = [archive.index(spec) for spec in DATED if reusing]
-    archived = (day + days.DAY for index in indexes for day, summary in index.days.items() if summary.rows)
-    first_free_day = max(archived, default=date.min)
-
-    def note(origin: Origin) -> None:
-        origin.server = identity.server
-        latest = {reuse.instance.id: reuse.instance for reuse in origin.reuses}
-        origin.reuses += [Reuse(each, first_free_day) for each in reusing if latest.get(each.id) != each]
-
-    update_origin(archive.store, note)
+    instances = identity.instances or ()
+    if reusing := [
+        each for each in instances if each.id in registry and not _is(each, registry[each.id][-1])
+    ]:
+        # The days that are archived stay the earlier instance's, even if the two ran side by side.
+        archived = (
+            day for index in archive.indexes().values() for day, each in index.days.items() if each.rows
+        )
+        add_reuses(archive.store, reusing, max((day + days.DAY for day in archived), default=date.min))
+    update_origin(archive.store, lambda origin: setattr(origin, "server", identity.server))
 
 
 def check_write_back_target(archive: Archive, session: Session) -> None:
-    """The writer role may be unable to read the registry. Then its database must be the very one we read."""
-    if _may_read_registry(session):
-        check_source(archive, session)
-        return
+    """It must be the database that the last offload read, or be readable enough to be compared."""
     recorded = read_origin(archive.store).server
-    if recorded.is_same_database(read_server(session)) if recorded else not _registry(archive):
-        return
-    raise ForeignSourceError(
-        f"The database at {session.dsn} is not the one that the last offload read. Nothing was written. "
-        f"Correct {session.dsn.setting}, or run `lakehouse offload` first. If the source is a logical "
-        f"replica of it, grant the writer SELECT (id, name, created_at) on {INSTANCES.name}."
-    )
+    if _may_read_registry(session):
+        check_history(archive, session)
+    elif not (recorded.is_same_database(read_server(session)) if recorded else not _registry(archive)):
+        raise ForeignSourceError(
+            f"The database at {session.dsn} is not the one that the last offload read. Nothing was written. "
+            f"Correct {session.dsn.setting}, or run `lakehouse offload` first. If the source is a logical "
+            f"replica of it, grant the writer SELECT (id, name, created_at) on {INSTANCES.name}."
+        )
 
 
 def read_server(session: Session) -> Server:
@@ -133,17 +140,27 @@ def read_source_instances(session: Session) -> list[Instance]:
     return [Instance(id_, UNKNOWN if name is None else name, _moment(created)) for id_, name, created in rows]
 
 
+def _latest_versions(
+    registry: Registry, reuses: Sequence[Reuse], adopted_at: datetime | None
+) -> dict[int, InstanceVersion]:
+    """The instance that each id should mean in the source now."""
+    ours = {id_: versions[-1] for id_, versions in registry.items()}
+    if adopted_at:
+        # The adopted DBTower is free to use the ids of the one before it.
+        ours = {id_: each for id_, each in ours.items() if each.seen_at > adopted_at and not each.deleted}
+    # An instance that reuses an id is ours, even before an offload has put it in the registry.
+    for instance in {reuse.instance.id: reuse.instance for reuse in reuses}.values():
+        if instance.id in registry and not _is(instance, known := registry[instance.id][-1]):
+            ours[instance.id] = replace(
+                known, name=instance.name, created_at=instance.created_at, deleted=False
+            )
+    return ours
+
+
 def _difference(
-    registry: Registry, instances: Sequence[Instance], reuses: Sequence[Reuse], same_database: bool
+    ours: Mapping[int, InstanceVersion], instances: Sequence[Instance], same_database: bool
 ) -> str | None:
     """Why these instances cannot be the archived DBTower's, or None if they can."""
-    ours = {id_: versions[-1] for id_, versions in registry.items()}
-    # An adopted instance is ours, even before an offload has put it in the registry.
-    for instance in {reuse.instance.id: reuse.instance for reuse in reuses}.values():
-        if instance.id in ours and not _is(instance, ours[instance.id]):
-            ours[instance.id] = replace(
-                ours[instance.id], name=instance.name, created_at=instance.created_at, deleted=False
-            )
     alive = [version for version in ours.values() if not version.deleted]
     shared = any(
         each.id in ours and _is(each, ours[each.id]) and not ours[each.id].deleted for each in instances
@@ -189,11 +206,14 @@ def _diverged_partition(archive: Archive, reader: TableReader, day: date) -> Par
     return None
 
 
-def _registry(archive: Archive) -> Registry:
-    # A damaged registry must not keep the offload from saving rows, or from repairing it.
-    with suppress(DamageError):
+def _registry(archive: Archive, needed: bool = False) -> Registry:
+    """A damaged registry keeps no rows from being saved, unless it is `needed` to recognise the source."""
+    try:
         return read_instances(archive)
-    return {}
+    except DamageError:
+        if needed:
+            raise
+        return {}
 
 
 def _is(instance: Instance, version: InstanceVersion) -> bool:

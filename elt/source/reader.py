@@ -253,6 +253,8 @@ class TableReader:
             return "true"
         if partition.instance_id is None or self._instance is None:
             return f"{self._during(partition.day)} and {self._placed} and {self._ours}"
+        if partition.day < self.first_days.get(partition.instance_id, date.min):
+            return "false"
         return f"{self._instance} = {partition.instance_id} and {self._during(partition.day)}"
 
     @property

@@ -162,7 +162,9 @@ class Transform:
         for day in chunk:
             if day in own:
                 key = self._key(state, day, self._samples_key(day - days.DAY))
-                state.days[day] = BuiltDay(self.admitted[day].content_hash, key, self._samples_key(day))
+                state.days[day] = BuiltDay(
+                    self.admitted[day].content_hash, key, self._samples_key(day), self.admitted[day].rows
+                )
             else:
                 del state.days[day]
         state.marts_build_key, state.tables = marts, published_models(self.dbt)

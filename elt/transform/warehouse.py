@@ -26,6 +26,8 @@ class BuiltDay:
     build_key: Annotated[str, stored_as("key")] = ""
     # The part of that which the next day is built from too.
     samples_key: Annotated[str, stored_as("samples_key")] = ""
+    # The day's rows in the archive, those of held instances included.
+    archived_rows: Annotated[int, stored_as("archived_rows")] = 0
 
 
 @dataclass

@@ -9,7 +9,7 @@ from lakehouse import redaction
 from lakehouse.appliance import environment, guard
 from lakehouse.appliance.airflow_api import Airflow
 from lakehouse.appliance.layout import Layout
-from lakehouse.config.settings import load_settings
+from lakehouse.config.settings import load_settings_leniently
 from lakehouse.failures import classify
 from lakehouse.terminal import start_logging, tell
 
@@ -33,7 +33,7 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
         case ["deadman"]:
             from lakehouse.appliance import storage
 
-            storage.wait_for_storage(load_settings(environment.complete(given, layout)))
+            storage.wait_for_storage(load_settings_leniently(environment.complete(given, layout)))
             dispatch(["lakehouse", "deadman", "--watch", "300"], given)
         case ["provision"]:
             from lakehouse.appliance import dashboards
@@ -50,7 +50,7 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
         case ["healthy", "heartbeat"]:
             from lakehouse.alerting import deadman
 
-            pulse = deadman.judge(load_settings(environment.complete(given, layout)))
+            pulse = deadman.judge(load_settings_leniently(environment.complete(given, layout)))
             if pulse.alarm:
                 raise LakehouseError(pulse.message)
         case _:
@@ -61,6 +61,9 @@ def main() -> int:
     start_logging(debug=False)
     # Compose passes an unset setting as an empty one.
     given = environment.without_stray_keys({name: text for name, text in os.environ.items() if text.strip()})
+    # boto3 reads the environment by itself, and fails on an empty AWS_PROFILE or AWS_CA_BUNDLE.
+    for name in os.environ.keys() - given.keys():
+        del os.environ[name]
     redaction.learn_environment(given)
     try:
         dispatch(sys.argv[1:], given)

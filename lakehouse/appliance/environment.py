@@ -6,7 +6,7 @@ from pathlib import Path
 from elt.errors import UsageError
 from lakehouse.appliance.keys import Keys, read_keys
 from lakehouse.appliance.layout import ABSENT, Layout, database_url
-from lakehouse.config.settings import load_settings
+from lakehouse.config.settings import load_settings_leniently
 
 Env = Mapping[str, str]
 
@@ -42,7 +42,7 @@ def complete(given: Env, layout: Layout) -> dict[str, str]:
         **given,
         **(_demo(given, layout) if is_demo(given) else {}),
     }
-    return _airflow(layout, keys, load_settings(env).source_connections) | env
+    return _airflow(layout, keys, load_settings_leniently(env).source_connections) | env
 
 
 def _storage(given: Env, layout: Layout) -> dict[str, str]:

@@ -4,13 +4,16 @@ Compose does not tell a container which profile is on. So the `demo` profile has
 ticket, and each start uses that ticket up.
 """
 
+import logging
+
 from elt.errors import UsageError
 from elt.storage.store import S3Location
 from lakehouse.appliance.environment import DEMO_PASSWORD, KEYS, Env, complete, is_demo
 from lakehouse.appliance.keys import create_keys
 from lakehouse.appliance.layout import Layout
-from lakehouse.config.settings import Settings, load_settings
-from lakehouse.pipeline.schedule import start_delay
+from lakehouse.config.settings import Settings, load_settings_leniently
+
+log = logging.getLogger(__name__)
 
 PASSWORDS = (
     "LAKEHOUSE_POSTGRES_PASSWORD",
@@ -35,8 +38,10 @@ def check(given: Env, layout: Layout) -> None:
     _check_profile(given, layout)
     _check_passwords(given)
     create_keys(layout.path(KEYS))
-    settings = load_settings(complete(given, layout))
-    start_delay(settings)
+    settings = load_settings_leniently(complete(given, layout))
+    # Refusing to start would also stop the offload and the deadman. Each run alerts on these.
+    for problem in settings.problems.values():
+        log.warning("%s", problem)
     if not isinstance(settings.storage, S3Location):
         raise UsageError(
             "Under Compose, LAKEHOUSE_STORAGE_URL cannot be a directory, which Metabase could not read. "

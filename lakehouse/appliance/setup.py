@@ -18,7 +18,7 @@ from lakehouse.appliance.environment import AIRFLOW_USER, DEMO_TARGETS, KEYS, En
 from lakehouse.appliance.keys import read_keys
 from lakehouse.appliance.layout import Layout
 from lakehouse.config import dsn
-from lakehouse.config.settings import Settings, load_settings
+from lakehouse.config.settings import Settings, load_settings_leniently
 from lakehouse.demo import database
 from lakehouse.demo.fleet import targets_toml
 from lakehouse.local.process import last_words
@@ -30,7 +30,7 @@ _DEMO_MARK = "control/demo.json"
 
 def prepare_stores(given: Env, layout: Layout) -> None:
     env = environment.complete(given, layout)
-    settings, keys = load_settings(env), read_keys(layout.path(KEYS))
+    settings, keys = load_settings_leniently(env), read_keys(layout.path(KEYS))
     owners = {
         "airflow": keys.airflow_database,
         "catalog": keys.catalog,

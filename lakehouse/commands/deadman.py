@@ -22,10 +22,13 @@ def deadman(
     Example: lakehouse deadman --watch 300
     """
     from lakehouse.alerting import deadman
-    from lakehouse.config.settings import load_settings
-    from lakehouse.terminal import say
+    from lakehouse.config.settings import load_settings_leniently
+    from lakehouse.terminal import say, tell
 
-    settings = load_settings()
+    # The mistake that stops the runs must not stop their alarm too.
+    settings = load_settings_leniently()
+    for problem in settings.problems.values():
+        tell(f"warning: {problem}")
     if watch:
         deadman.watch(settings, watch)
     say(deadman.check(settings))

@@ -21,13 +21,13 @@ def doctor(
     """
     from elt.errors import LakehouseError
     from lakehouse import doctor
-    from lakehouse.config.settings import load_settings
+    from lakehouse.config.settings import load_settings_leniently
     from lakehouse.doctor.diagnosis import Status
     from lakehouse.redaction import redact
     from lakehouse.terminal import say
 
     diagnoses = []
-    for diagnosis in doctor.examine(load_settings(), test_alert):
+    for diagnosis in doctor.examine(load_settings_leniently(), test_alert):
         diagnoses.append(diagnosis)
         say(f"{diagnosis.status:<5} {diagnosis.subject:<11} {redact(diagnosis.detail)}")
     if sql := doctor.remedy(diagnoses):

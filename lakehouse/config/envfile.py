@@ -10,6 +10,7 @@ from dotenv.parser import parse_stream
 from elt.errors import UsageError
 
 _ONLY_A_COMMENT = re.compile(r"[^=]*=[ \t]+#")
+_NAMES_THE_STORAGE = re.compile(r"STORAGE|HOME|AWS_", re.IGNORECASE)
 
 
 def decode(content: bytes) -> str:
@@ -34,8 +35,11 @@ def read_text(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {error}") from None
 
 
-def read_env_file(path: Path) -> dict[str, str]:
-    """Values are literal: `$` expands nothing, since passwords hold it."""
+def read_env_file(path: Path, problems: dict[str, str] | None = None) -> dict[str, str]:
+    """Values are literal: `$` expands nothing, since passwords hold it.
+
+    Given `problems`, a bad line is listed there under the names in it, unless it concerns the storage.
+    """
     if not path.is_file():
         return {}
     values: dict[str, str] = {}
@@ -44,7 +48,10 @@ def read_env_file(path: Path) -> dict[str, str]:
         if binding.error or (binding.key and binding.value is None):
             line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
             # The line itself may hold a password.
-            raise UsageError(f"Line {line} of {path} is not NAME=value. Check its quotes and its '='.")
-        if binding.key:
+            problem = f"Line {line} of {path} is not NAME=value. Check its quotes and its '='."
+            if problems is None or _NAMES_THE_STORAGE.search(text):
+                raise UsageError(problem)
+            problems |= dict.fromkeys(re.findall(r"LAKEHOUSE_\w+", text) or [f"line {line}"], problem)
+        elif binding.key:
             values[binding.key] = "" if _ONLY_A_COMMENT.match(text) else binding.value or ""
     return values

@@ -17,10 +17,19 @@ from lakehouse import redaction
 from lakehouse.config.envfile import read_env_file
 from lakehouse.config.own_models import own_models_folder
 from lakehouse.config.storage import storage_location
-from lakehouse.config.values import database, http_url, local_folder, local_path, number, whole_number
+from lakehouse.config.values import (
+    database,
+    http_url,
+    local_folder,
+    local_path,
+    number,
+    optional_path,
+    whole_number,
+)
 from publish.lake import Lake
 
 CATALOG_SETTING = "LAKEHOUSE_CATALOG_URL"
+SOURCE_SETTING = "LAKEHOUSE_SOURCE_URL"
 _T = TypeVar("_T")
 
 
@@ -63,9 +72,11 @@ class Settings:
 
     def require_valid(self) -> None:
         if self.problems:
-            raise UsageError("\n".join(self.problems.values()))
+            raise UsageError("\n".join(dict.fromkeys(self.problems.values())))
 
     def require_source(self) -> Dsn:
+        if SOURCE_SETTING in self.problems:
+            raise UsageError(self.problems[SOURCE_SETTING])
         if self.source is None:
             raise UsageError(
                 "LAKEHOUSE_SOURCE_URL is not set. Set it, in the environment or in .env, to DBTower's "
@@ -74,9 +85,9 @@ class Settings:
         return self.source
 
 
-def read_environment() -> dict[str, str]:
+def read_environment(problems: dict[str, str] | None = None) -> dict[str, str]:
     """The environment over `.env` in the working directory. An empty value is unset."""
-    return _set_values(read_env_file(Path(".env"))) | _set_values(os.environ)
+    return _set_values(read_env_file(Path(".env"), problems)) | _set_values(os.environ)
 
 
 def load_settings(env: Mapping[str, str] | None = None) -> Settings:
@@ -87,14 +98,14 @@ def load_settings(env: Mapping[str, str] | None = None) -> Settings:
 
 
 def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
-    """For a run, which saves rows first. Only a bad home, storage or source is an error here.
+    """For a run, which saves rows first. Only a bad home or storage is an error here.
 
     Any other bad setting gets its default and is listed in `problems`.
     """
-    given = read_environment() if env is None else _set_values(env)
+    problems: dict[str, str] = {}
+    given = read_environment(problems) if env is None else _set_values(env)
     redaction.learn_environment(given)
     home = local_folder("LAKEHOUSE_HOME", given.get("LAKEHOUSE_HOME", ".lakehouse"))
-    problems: dict[str, str] = {}
 
     def read(parse: Callable[..., _T], name: str, *limits: float) -> _T:
         try:
@@ -106,11 +117,11 @@ def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
     return Settings(
         home=home,
         storage=storage_location(given, home),
-        source=database(given, "LAKEHOUSE_SOURCE_URL"),
+        source=read(database, SOURCE_SETTING),
         catalog=read(database, CATALOG_SETTING),
         writeback=read(database, "LAKEHOUSE_WRITEBACK_URL"),
         webhook_url=read(http_url, "LAKEHOUSE_WEBHOOK_URL"),
-        targets=read(_optional_path, "LAKEHOUSE_TARGETS"),
+        targets=read(optional_path, "LAKEHOUSE_TARGETS"),
         lookback_days=read(whole_number, "LAKEHOUSE_LOOKBACK_DAYS", 2, 1, 365),
         retention_days=read(
             whole_number, "LAKEHOUSE_SOURCE_RETENTION_DAYS", SNAPSHOT_RETENTION_DAYS, 1, 3650
@@ -126,10 +137,6 @@ def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
         start_delay_minutes=read(whole_number, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440),
         problems=problems,
     )
-
-
-def _optional_path(env: Mapping[str, str], name: str) -> Path | None:
-    return local_path(name, env[name]) if name in env else None
 
 
 def _set_values(env: Mapping[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from elt.errors import UsageError
 from elt.storage.store import CredentialChain, Location, S3Location
-from lakehouse.config.values import http_url, local_folder, local_path
+from lakehouse.config.values import http_url, local_folder, optional_path
 
 
 def storage_location(env: Mapping[str, str], home: Path) -> Location:
@@ -40,8 +40,8 @@ def _s3_location(env: Mapping[str, str], bucket: str, prefix: str) -> S3Location
             raise UsageError(f"{key} is not set. Set both {' and '.join(keys)}, or neither to use a profile.")
     chain = CredentialChain(
         profile=env.get("AWS_PROFILE"),
-        config_file=_optional_path(env, "AWS_CONFIG_FILE"),
-        credentials_file=_optional_path(env, "AWS_SHARED_CREDENTIALS_FILE"),
+        config_file=optional_path(env, "AWS_CONFIG_FILE"),
+        credentials_file=optional_path(env, "AWS_SHARED_CREDENTIALS_FILE"),
         instance_metadata=env.get("AWS_EC2_METADATA_DISABLED", "").lower() != "true",
     )
     profile = _profile_settings(chain)
@@ -86,12 +86,8 @@ def _profile_settings(chain: CredentialChain) -> dict[str, str]:
 
 def _ca_bundle(env: Mapping[str, str]) -> Path | None:
     for name in ("AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE"):
-        if path := _optional_path(env, name):
+        if path := optional_path(env, name):
             if not path.is_file():
                 raise UsageError(f"{name}={env[name]} is not a file. Name a file of PEM certificates.")
             return path
     return None
-
-
-def _optional_path(env: Mapping[str, str], name: str) -> Path | None:
-    return local_path(name, env[name]) if name in env else None

@@ -45,6 +45,10 @@ def local_path(name: str, text: str) -> Path:
     return path
 
 
+def optional_path(env: Mapping[str, str], name: str) -> Path | None:
+    return local_path(name, env[name]) if name in env else None
+
+
 def local_folder(name: str, text: str) -> Path:
     path = local_path(name, text)
     if file := next((part for part in (path, *path.parents) if part.is_file()), None):

@@ -28,6 +28,8 @@ _UNSET = {
 
 def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]:
     reader, timeout = settings.require_source(), settings.statement_timeout
+    for problem in dict.fromkeys(settings.problems.values()):
+        yield Diagnosis(Status.FAIL, "settings", f"{problem} The checks below go by its default.")
     yield from guarded("versions", _versions())
     yield from guarded("home", _home(settings))
     yield from guarded("targets", _targets(settings))
@@ -100,9 +102,7 @@ def _backup(settings: Settings) -> Iterator[Diagnosis]:
     if backup.is_configured(settings):
         yield Diagnosis(Status.OK, "backup", backup.check(settings))
     else:
-        yield Diagnosis(
-            Status.OFF, "backup", "LAKEHOUSE_BACKUP_URL is not set: the archive has no second copy"
-        )
+        yield Diagnosis(Status.OFF, "backup", "LAKEHOUSE_BACKUP_URL is not set: the archive is not backed up")
 
 
 def _metabase(settings: Settings) -> Iterator[Diagnosis]:

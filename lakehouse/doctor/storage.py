@@ -28,7 +28,13 @@ def check_storage(settings: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis(Status.FAIL, "storage", f"It ignores {' and '.join(ignored)} on a write, {risk}")
     else:
         yield Diagnosis(Status.OK, "storage", "it honours conditional writes")
-    archived = {day for spec in DATED if (index := read_index(store, spec)) for day in index.days}
+    archived = {
+        day
+        for spec in DATED
+        if (index := read_index(store, spec))
+        for day, each in index.days.items()
+        if each.rows
+    }
     yield Diagnosis(
         Status.OK, "storage", f"days archived, in a format that this release reads: {len(archived)}"
     )
@@ -50,7 +56,7 @@ def check_lake(settings: Settings) -> Iterator[Diagnosis]:
             raise
         yield Diagnosis(Status.OK, "lake", "nothing has been published yet")
     else:
-        yield Diagnosis(Status.OK, "lake", f"snapshot {version} can be read")
+        yield Diagnosis(Status.OK, "lake", f"lake version {version} can be read")
 
 
 def _ignored_conditions(store: Store) -> list[str]:

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 from elt import days
-from elt.errors import FormatError, RefusedError, TransientError
+from elt.errors import RefusedError, kind_of
 from lakehouse import interrupts
-from lakehouse.config.settings import Settings
+from lakehouse.config.settings import SOURCE_SETTING, Settings
 from lakehouse.failures import classify
 from lakehouse.pipeline import policy, runner
-from lakehouse.pipeline.ending import alert_failure, record_run
-from lakehouse.pipeline.policy import Outcome, Plan
-from lakehouse.pipeline.runs import Failure, Run, StageReport, new_run
+from lakehouse.pipeline.ending import end_run
+from lakehouse.pipeline.policy import Outcome, RunOptions
+from lakehouse.pipeline.runs import Run, StageReport, new_run
 
 CHAIN = ("offload", "gate", "transform", "publish", "heartbeat")
-REBUILD = policy.plan_for("rebuild").steps
+REBUILD = policy.options_for("rebuild").steps
 
 
 def run(settings: Settings, first: date | None = None, last: date | None = None) -> list[StageReport]:
@@ -26,20 +26,25 @@ def execute(
     settings: Settings, run: Run, names: Sequence[str], tell: Callable[[StageReport], None] = lambda _: None
 ) -> list[StageReport]:
     """However it ends, the run is recorded and each failure is alerted. Then the first error is raised."""
-    plan = policy.plan_for(run.command, names)
-    if "offload" in plan.steps or ("gate" in plan.steps and plan.asks_source):
+    options = policy.options_for(run.command, names)
+    # A source that is set wrongly is a failure of the offload, and is alerted. None at all is bad usage.
+    needs_source = "offload" in options.steps or ("gate" in options.steps and options.asks_source)
+    if needs_source and SOURCE_SETTING not in settings.problems:
         settings.require_source()
-    if "offload" not in plan.steps:
-        runner.check_settings(settings, plan)
-    progress = _Progress(settings, run, plan, tell)
+    if "offload" not in options.steps:
+        runner.check_settings(settings, options)
+    progress = _Progress(settings, run, options, tell)
     try:
-        for step in plan.steps:
-            if policy.may_run(step, plan, progress.outcomes):
+        for step in options.steps:
+            if policy.may_run(step, options, progress.outcomes):
                 progress.attempt(step)
     except KeyboardInterrupt:
-        progress.end_interrupted()
+        stopped = Outcome(progress.step, None, True, interrupts.message())
+        # Whoever pressed Ctrl-C needs no alert, and nothing now waits for another run.
+        alerted = [progress.step] if interrupts.is_from_keyboard() else []
+        end_run(settings, run, options, [*progress.outcomes, stopped], alerted, wait_for_lake=False)
         raise
-    progress.end()
+    end_run(settings, run, options, progress.outcomes)
     if progress.errors:
         raise next(iter(progress.errors.values()))
     reports = policy.reports_of(progress.outcomes)
@@ -51,56 +56,36 @@ def execute(
 class _Progress:
     """What the steps of one run have left so far."""
 
-    def __init__(self, settings: Settings, run: Run, plan: Plan, tell: Callable[[StageReport], None]) -> None:
-        self.settings, self.run, self.plan, self.tell = settings, run, plan, tell
+    def __init__(
+        self, settings: Settings, run: Run, options: RunOptions, tell: Callable[[StageReport], None]
+    ) -> None:
+        self.settings, self.run, self.options, self.tell = settings, run, options, tell
         self.outcomes: list[Outcome] = []
         # Each failed step's first error.
         self.errors: dict[str, Exception] = {}
-        self.step = plan.steps[0]
+        self.step = options.steps[0]
 
     def attempt(self, step: str) -> None:
         self.step, task = step, policy.STEPS[step].task
         try:
-            result = runner.run_step(self.settings, self.run, self.plan, step)
+            result = runner.execute_step(self.settings, self.run, self.options, step)
             for table, error in result.failed_tables.items():
                 self._fail(f"{task}.{table}", error)
             if result.report:
                 self.outcomes.append(Outcome(task, result.report.to_json(), False, None))
                 self.tell(result.report)
-            if self.plan.steps == ("offload",):
+            if self.options.steps == ("offload",):
                 self.settings.require_valid()
         except Exception as error:
-            if not interrupts.was_interrupted():
-                self._fail(task, error)
+            if interrupts.has_caused(error):
+                raise KeyboardInterrupt from error
+            self._fail(task, error)
         if interrupts.was_interrupted():
             raise KeyboardInterrupt
 
-    def end(self) -> None:
-        failures = policy.failures_of(self.outcomes)
-        for failure in failures:
-            alert_failure(self.settings, self.run, failure, raised=failure is failures[0])
-        if any(isinstance(error, FormatError) for error in self.errors.values()):
-            return  # A newer release's storage is not ours to write to.
-        lake_is_down = any(
-            isinstance(self.errors.get(step), TransientError) for step in ("transform", "publish")
-        )
-        # An offload by itself neither needs the lake nor waits for its lock.
-        reach_lake = not lake_is_down and bool(failures or self.plan.steps != ("offload",))
-        reports = policy.reports_of(self.outcomes)
-        from_scratch = self.plan.from_scratch and "publish" in {report.stage for report in reports}
-        record_run(self.settings, self.run, reports, failures, reach_lake, from_scratch)
-
-    def end_interrupted(self) -> None:
-        """Whoever pressed Ctrl-C needs no alert. Nothing here waits for another run."""
-        stopped = Failure(self.step, interrupts.message())
-        failures = [*policy.failures_of(self.outcomes), stopped]
-        record_run(self.settings, self.run, policy.reports_of(self.outcomes), failures, wait_for_lake=False)
-        for failure in failures:
-            if failure is not stopped or not interrupts.is_from_keyboard():
-                alert_failure(self.settings, self.run, failure, raised=failure is stopped)
-
     def _fail(self, task: str, error: Exception) -> None:
-        self.outcomes.append(Outcome(task, None, True, str(classify(error))))
+        failure = classify(error)
+        self.outcomes.append(Outcome(task, None, True, str(failure), kind_of(failure)))
         self.errors.setdefault(self.step, error)
 
 

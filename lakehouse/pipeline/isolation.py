@@ -14,14 +14,14 @@ import tempfile
 import threading
 from typing import Any
 
-from elt.errors import LakehouseError, TransientError
+from elt.errors import KINDS, LakehouseError, TransientError, kind_of
 from lakehouse.failures import classify
 
 log = logging.getLogger(__name__)
 
 
 def run_step(name: str, **arguments: Any) -> Any:
-    """Arguments and result are JSON. An error comes back as TransientError or LakehouseError."""
+    """Arguments and result are JSON. An error comes back as one of `KINDS`, or as LakehouseError."""
     with (
         tempfile.TemporaryFile() as reply,
         subprocess.Popen(
@@ -42,7 +42,7 @@ def run_step(name: str, **arguments: Any) -> Any:
             # Every stage is safe to kill at any point.
             child.kill()
         reply.seek(0)
-        return _result(name, child.returncode, reply.read())
+        return _result(arguments.get("stage", name), child.returncode, reply.read())
 
 
 def _pass_on(line: str) -> None:
@@ -66,7 +66,7 @@ def _result(name: str, status: int, reply: bytes) -> Any:
         raise LakehouseError(f"The {name} step stopped with status {status}. See its log in Airflow.")
     answer = json.loads(reply)
     if "error" in answer:
-        raise (TransientError if answer["transient"] else LakehouseError)(answer["error"])
+        raise KINDS.get(answer["kind"], LakehouseError)(answer["error"])
     return answer["result"]
 
 
@@ -87,7 +87,7 @@ def _answer(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         failure = classify(error)
         if failure is not error:
             _send_log(logging.ERROR, redact(traceback.format_exc()))
-        return {"error": redact(str(failure)), "transient": isinstance(failure, TransientError)}
+        return {"error": redact(str(failure)), "kind": kind_of(failure)}
 
 
 def _end_with_parent() -> None:

@@ -73,7 +73,7 @@ STEPS: Mapping[str, Step] = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunOptions:
     """The steps of one command, and their options."""
 
     steps: tuple[str, ...]
@@ -85,18 +85,18 @@ class Plan:
     from_scratch: bool = False
 
 
-_PLANS = {
-    "run": Plan(tuple(STEPS)),
-    "gate": Plan(("gate",), tries_again=False),
-    "rebuild": Plan(("gate", "transform", "publish"), asks_source=False, from_scratch=True),
+_OPTIONS = {
+    "run": RunOptions(tuple(STEPS)),
+    "gate": RunOptions(("gate",), tries_again=False),
+    "rebuild": RunOptions(("gate", "transform", "publish"), asks_source=False, from_scratch=True),
 }
 
 
-def plan_for(command: str, steps: Sequence[str] = ()) -> Plan:
+def options_for(command: str, steps: Sequence[str] = ()) -> RunOptions:
     """`steps` replaces the command's own. The steps after the heartbeat come with it."""
-    plan = _PLANS.get(command, Plan((command,)))
+    options = _OPTIONS.get(command, RunOptions((command,)))
     extra = list(STEPS)[list(STEPS).index("heartbeat") + 1 :] if "heartbeat" in steps else []
-    return replace(plan, steps=tuple(dict.fromkeys([*steps, *extra]))) if steps else plan
+    return replace(options, steps=tuple(dict.fromkeys([*steps, *extra]))) if steps else options
 
 
 @dataclass(frozen=True)
@@ -107,25 +107,27 @@ class Outcome:
     report: Mapping[str, object] | None
     failed: bool
     cause: str | None
+    # Of a failure: what `errors.kind_of` says of its error.
+    kind: str = ""
 
     @property
     def step(self) -> str:
         return "gate" if self.task == GATE_TASK else self.task.partition(".")[0]
 
 
-def may_run(step: str, plan: Plan, outcomes: Iterable[Outcome]) -> bool:
+def may_run(step: str, options: RunOptions, outcomes: Iterable[Outcome]) -> bool:
     needs = STEPS[step].needs
-    return needs not in plan.steps or any(each.step == needs and each.report for each in outcomes)
+    return needs not in options.steps or any(each.step == needs and each.report for each in outcomes)
 
 
 def reports_of(outcomes: Iterable[Outcome]) -> list[StageReport]:
-    return [StageReport.from_json(each.report) for each in _in_order(outcomes) if each.report]
+    return [StageReport.from_json(each.report) for each in in_order(outcomes) if each.report]
 
 
 def failures_of(outcomes: Iterable[Outcome]) -> list[Failure]:
     """One for each step that failed for a cause of its own. A gate that holds a day has alerted already."""
     steps: dict[str, dict[str, list[str]]] = {}
-    for each in _in_order(outcomes):
+    for each in in_order(outcomes):
         is_repeat = any(each.cause in causes for step, causes in steps.items() if step != each.step)
         if each.failed and not is_repeat and not (each.step == "gate" and each.report):
             tables = steps.setdefault(each.step, {}).setdefault(each.cause or UNEXPLAINED, [])
@@ -139,7 +141,7 @@ def failures_of(outcomes: Iterable[Outcome]) -> list[Failure]:
     ]
 
 
-def _in_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
+def in_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
     return sorted(
         outcomes, key=lambda each: ([*STEPS].index(each.step) if each.step in STEPS else -1, each.task)
     )

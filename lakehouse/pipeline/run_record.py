@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 from secrets import token_hex
+from typing import TYPE_CHECKING
 
 from elt import clock, days
 from elt.storage.directory import DirectoryStore
@@ -15,6 +16,11 @@ from gate.ledger import GateResult, read_ledger
 from lakehouse.config.settings import Settings
 from lakehouse.pipeline.runs import Failure, Run, StageReport
 from lakehouse.redaction import redact
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from publish.tables import Row
 
 _TIMED = ("offload", "gate", "transform", "publish")
 
@@ -35,13 +41,18 @@ def save(settings: Settings, run: Run, reports: Sequence[StageReport], failure: 
 
 
 def copy_to_lake(settings: Settings, everything: bool = False, wait: bool = True) -> None:
+    from lakehouse.pipeline import lake_holds
     from publish.lock import locked
     from publish.run_log import sync
+
+    def hold_rows(con: "DuckDBPyConnection") -> Sequence["Row"]:
+        lake_holds.recover_holds(con, settings.store)
+        return lake_holds.rows_of(Holds(settings.store))
 
     with locked(settings.lake, wait) as writer:
         ledger, holds = read_ledger(settings.store), Holds(settings.store)
         status = [_day_status(day, result, holds) for day, result in sorted(ledger.items())]
-        sync(writer, settings.store, status, everything)
+        sync(writer, settings.store, status, everything, hold_rows)
 
 
 def _day_status(day: date, result: GateResult, holds: Holds) -> Record:

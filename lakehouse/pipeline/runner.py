@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 from elt.errors import LakehouseError
 from elt.specs import BY_NAME, SPECS
 from lakehouse.config.settings import Settings
-from lakehouse.pipeline.policy import Plan
+from lakehouse.failures import classify
+from lakehouse.pipeline.policy import RunOptions
 from lakehouse.pipeline.runs import Run, StageReport
 
 if TYPE_CHECKING:
@@ -33,91 +34,95 @@ class StepResult:
     failed_tables: Mapping[str, LakehouseError] = field(default_factory=dict)
 
 
-def run_step(
-    settings: Settings, run: Run, plan: Plan, step: str, tables: Sequence[str] | None = None
+def execute_step(
+    settings: Settings, run: Run, options: RunOptions, step: str, tables: Sequence[str] | None = None
 ) -> StepResult:
     started = time.monotonic()
     result = (
-        _offload(settings, run, plan, tables)
+        _offload(settings, run, options, tables)
         if step == "offload"
-        else StepResult(_later_step(settings, run, plan, step))
+        else StepResult(_later_step(settings, run, options, step))
     )
     seconds = round(time.monotonic() - started, 3)
     return replace(result, report=result.report and replace(result.report, seconds=seconds))
 
 
-def check_settings(settings: Settings, plan: Plan) -> None:
+def check_settings(settings: Settings, options: RunOptions) -> None:
     """Raise for any setting that the steps after the offload cannot work with."""
     from lakehouse.config.targets import read_targets
 
     settings.require_valid()
-    if {"transform", "publish"} & set(plan.steps):
+    if {"transform", "publish"} & set(options.steps):
         read_targets(settings.targets)
 
 
-def _offload(settings: Settings, run: Run, plan: Plan, tables: Sequence[str] | None) -> StepResult:
+def _offload(settings: Settings, run: Run, options: RunOptions, tables: Sequence[str] | None) -> StepResult:
     from lakehouse.pipeline.stages import offloading
 
     specs = SPECS if tables is None else [BY_NAME[name] for name in tables]
+    # Without the archive's past, the offload could not tell which source it is reading.
+    _repair(settings, None, only_if_behind=True)
     result = offloading.offload_run(settings, run, specs)
     # If a gate follows, it holds the damaged days and lets the others go on.
-    if "gate" not in plan.steps and (damage := offloading.damage_error(result)):
+    if "gate" not in options.steps and (damage := offloading.damage_error(result)):
         raise damage
     return StepResult(offloading.report(result) if len(result.failed) < len(specs) else None, result.failed)
 
 
-def _later_step(settings: Settings, run: Run, plan: Plan, step: str) -> StageReport | None:
+def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) -> StageReport | None:
     from lakehouse.pipeline.stages import closing
 
     if step == "backup":
         return _back_up(settings)
     if step in ("heartbeat", "writeback"):
         return closing.heartbeat(settings, run) if step == "heartbeat" else closing.writeback(settings)
-    check_settings(settings, plan)
+    check_settings(settings, options)
     if step == "gate":
         from lakehouse.pipeline.stages import gating
 
-        if plan.tries_again:
+        if options.from_scratch:
             _repair(settings, None, only_if_behind=True)
-        return judge_with_second_try(settings, plan, gating.choose_days(settings, run, plan.from_scratch))
+        return judge_with_second_try(
+            settings, options, gating.choose_days(settings, run, options.from_scratch)
+        )
     from elt.transform import warehouse
     from lakehouse.pipeline.stages import building
     from publish.lock import locked
 
     # Without a source, a stale day is judged against its manifests alone.
-    plan = replace(plan, asks_source=plan.asks_source and settings.source is not None)
+    options = replace(options, asks_source=options.asks_source and settings.source is not None)
     with locked(settings.lake) as writer:
         if step == "publish":
-            return _publish(settings, run, plan, writer)
+            return _publish(settings, run, options, writer)
         building.warn_of_unknown_instances(settings)
-        if plan.from_scratch:
+        if options.from_scratch:
             warehouse.discard(settings.dbt)
-        return _transform(settings, plan)
+        return _transform(settings, options)
 
 
-def judge_with_second_try(settings: Settings, plan: Plan, chosen: Collection[date]) -> StageReport:
+def judge_with_second_try(settings: Settings, options: RunOptions, chosen: Collection[date]) -> StageReport:
     from elt.archive.objects import DamageError
     from lakehouse.pipeline.stages import gating, offloading
 
     with gating.gate_lock(settings):
         try:
-            judged = gating.examine_days(settings, chosen, plan.asks_source)
+            judged = gating.examine_days(settings, chosen, options.asks_source)
         except DamageError:
             # Of a registry, which every day needs.
-            if not (plan.tries_again and _repair(settings, ())):
+            if not (options.tries_again and _repair(settings, ())):
                 raise
-            judged = gating.examine_days(settings, chosen, plan.asks_source)
-        if plan.tries_again and (again := {day for day, each in judged.items() if each.needs_offload}):
+            judged = gating.examine_days(settings, chosen, options.asks_source)
+        if options.tries_again and (again := {day for day, each in judged.items() if each.needs_offload}):
             if damaged := {day for day in again if judged[day].damaged}:
                 _repair(settings, damaged)
-            if plan.asks_source:
+            if options.asks_source:
                 # A row that arrives between the offload and the gate is no reason to hold its day.
                 offloading.offload_again(settings, again)
-            judged |= gating.examine_days(settings, again, plan.asks_source)
+            judged |= gating.examine_days(settings, again, options.asks_source)
         return gating.record_days(settings, chosen, judged)
 
 
-def _transform(settings: Settings, plan: Plan) -> StageReport:
+def _transform(settings: Settings, options: RunOptions) -> StageReport:
     """A day that has changed since the gate admitted it is judged again."""
     from elt.transform.build import StaleError
     from lakehouse.pipeline.stages import building
@@ -131,26 +136,34 @@ def _transform(settings: Settings, plan: Plan) -> StageReport:
             stale.append(error.day)
             if stale.count(error.day) >= _TRIES_PER_DAY:
                 raise
-            refused.update(judge_with_second_try(settings, plan, [error.day]).refused)
+            refused.update(judge_with_second_try(settings, options, [error.day]).refused)
 
 
-def _publish(settings: Settings, run: Run, plan: Plan, writer: "Writer") -> StageReport:
+def _publish(settings: Settings, run: Run, options: RunOptions, writer: "Writer") -> StageReport:
     from lakehouse.pipeline.access import archive_of
     from lakehouse.pipeline.stages import building
     from publish.loss_guard import LossError
 
-    # The lock was released after the transform, and another run or host may have admitted more since.
-    refused = _transform(settings, plan).refused
+    def attempt() -> StageReport:
+        # The lock was released after the transform, and another run or host may have admitted more since.
+        refused.update(_transform(settings, options).refused)
+        report = building.publish_warehouse(settings, writer, run.id, options.from_scratch)
+        return replace(report, refused=tuple(sorted(refused)))
+
+    refused: set[date] = set()
     try:
-        report = building.publish_warehouse(settings, writer, run.id, plan.from_scratch)
+        try:
+            return attempt()
+        except building.HoldRecoveredError:
+            return attempt()
     except LossError as error:
         # Look for the days in the backup, and among objects that the control records have lost track of.
         _repair(settings, None)
         archive_of(settings).indexes(all_objects=True)
-        judge_with_second_try(settings, replace(plan, asks_source=False), _days_found(settings, error.days))
-        refused += _transform(settings, plan).refused
-        report = building.publish_warehouse(settings, writer, run.id, plan.from_scratch)
-    return replace(report, refused=refused)
+        judge_with_second_try(
+            settings, replace(options, asks_source=False), _days_found(settings, error.days)
+        )
+        return attempt()
 
 
 def _back_up(settings: Settings) -> StageReport | None:
@@ -178,7 +191,7 @@ def _days_found(settings: Settings, lost: Collection[date]) -> set[date]:
 
 
 def _repair(settings: Settings, chosen: Collection[date] | None, only_if_behind: bool = False) -> bool:
-    """Restore what is damaged from the backup, if one is set. A failure here must not hide the damage."""
+    """Restore what is damaged from the backup, if one is set. A failure here stops nothing."""
     from lakehouse.upkeep import backup
 
     try:
@@ -187,6 +200,6 @@ def _repair(settings: Settings, chosen: Collection[date] | None, only_if_behind:
         if (done := backup.repair(settings, chosen)).repaired:
             log.warning("The archive was repaired from the backup. %s", done)
             return True
-    except LakehouseError as error:
-        log.warning("The backup could not repair the archive. %s", error)
+    except Exception as error:
+        log.warning("The backup cannot be used for repairs. %s", classify(error))
     return False

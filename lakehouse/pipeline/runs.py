@@ -18,7 +18,7 @@ _adapter = cache(TypeAdapter)
 @dataclass(frozen=True)
 class Run:
     id: str
-    # What was asked for, for the run log. The stages get their options from a `policy.Plan`.
+    # What was asked for, for the run log. The stages get their options from a `policy.RunOptions`.
     command: str
     started_at: datetime
     # None: every day through `last` that is new, changed or held.

@@ -6,7 +6,7 @@ from typing import Any
 
 from lakehouse.config.settings import Settings
 from lakehouse.pipeline import policy
-from lakehouse.pipeline.runs import Run
+from lakehouse.pipeline.runs import Run, StageReport
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def stage(settings: Settings, stage: str, run: Json, **options: Any) -> Json | N
 
     asked = Run.from_json(run)
     log.info("%s for %s", stage, asked.scope)
-    result = runner.run_step(settings, asked, policy.plan_for(asked.command), stage, **options)
+    result = runner.execute_step(settings, asked, policy.options_for(asked.command), stage, **options)
     if result.failed_tables:
         raise next(iter(result.failed_tables.values()))
     if result.report is None:
@@ -35,18 +35,15 @@ def conclude(settings: Settings, run: Json, outcomes: list[Json], alerted: list[
     from lakehouse.pipeline import ending
 
     asked, left = Run.from_json(run), [policy.Outcome(**outcome) for outcome in outcomes]
-    reports, failures = policy.reports_of(left), policy.failures_of(left)
     log.info("The run for %s:", asked.scope)
-    for report in reports:
-        log.info("%-10s %s", report.stage, report.summary)
-    for failure in failures:
-        log.error("%-10s failed: %s", failure.stage, failure.message)
-    if unalerted := [failure for failure in failures if failure.stage not in alerted]:
-        for failure in unalerted:
-            ending.alert_failure(settings, asked, failure)
-    elif not failures:
-        log.info("No step failed, so this task sends no alert.")
-    ending.record_run(settings, asked, reports, failures)
+    for each in policy.in_order(left):
+        if each.report:
+            log.info("%s: %s", each.task, StageReport.from_json(each.report).summary)
+        if each.failed:
+            log.error("%s failed: %s", each.task, each.cause or policy.UNEXPLAINED)
+    if all(failure.stage in alerted for failure in policy.failures_of(left)):
+        log.info("This task has no failure to report, so it sends no alert.")
+    ending.end_run(settings, asked, policy.options_for(asked.command), left, alerted)
 
 
 def maintenance(settings: Settings) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from elt import clock, days
-from elt.archive.origin import Adoption, LakeIds, read_origin, update_origin
+from elt.archive.origin import Adoption, LakeIds, read_reuses, update_origin
 from elt.errors import UsageError
 from elt.offload import identity
 from gate import acceptance
@@ -67,10 +67,10 @@ def accept(settings: Settings, day: date, reason: str) -> list[str]:
 def adopt(settings: Settings, reason: str) -> list[str]:
     """Go on with the source that the settings name, although it is not the archived DBTower."""
     text, archive = _on_record(reason), archive_of(settings)
-    before = read_origin(settings.store).reuses
+    before = read_reuses(settings.store)
     with source_session(settings) as session:
         try:
-            identity.confirm_source(archive, session)
+            identity.check_history(archive, session)
         except (identity.ForeignSourceError, identity.DivergedSourceError):
             found = identity.Identity(identity.read_server(session), identity.read_source_instances(session))
         else:
@@ -82,7 +82,7 @@ def adopt(settings: Settings, reason: str) -> list[str]:
     adoption = Adoption(server=found.server, reason=text, operator=_operator(), at=clock.now())
     update_origin(settings.store, lambda origin: origin.adoptions.append(adoption))
     identity.record_source(archive, found)
-    reuses = [each for each in read_origin(settings.store).reuses if each not in before]
+    reuses = [each for each in read_reuses(settings.store) if each not in before]
     return [
         f"Adopted the DBTower at {found.server.address}. What it holds now is also saved under {folder}.",
         *(

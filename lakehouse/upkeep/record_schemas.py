@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from pydantic import ValidationError
 
-from elt.archive.origin import Origin
+from elt.archive.origin import REUSES_KEY, Origin, Reuses
 from elt.storage.records import Record, Schema
 from gate.acceptance import _AcceptancesRecord
 from gate.holds import _HoldsRecord
@@ -23,6 +23,7 @@ _SCHEMAS: dict[str, type[Schema]] = {
     "control/holds/*": _HoldsRecord,
     "control/runs/*": _RunRecord,
     "control/source.json": Origin,
+    REUSES_KEY: Reuses,
 }
 
 

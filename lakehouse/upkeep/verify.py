@@ -5,16 +5,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
+from duckdb import DuckDBPyConnection, InvalidInputException, IOException
+
 from elt import days
 from elt.archive import odd_rows
 from elt.archive.contents import day_content_hash, known_days
 from elt.archive.index import DaySummary, TableIndex, read_index
 from elt.archive.manifest import read_manifest
 from elt.archive.objects import Archive
-from elt.errors import LakehouseError, RefusedError
+from elt.errors import LakehouseError, RefusedError, first_line
 from elt.offload.identity import check_source
 from elt.postgres import Session
-from elt.specs import DATED
+from elt.specs import DATED, UNDATED
 from elt.sql import identifier
 from gate import axes
 from gate.evidence import EvidenceReader, TableEvidence
@@ -69,8 +71,25 @@ def verify(settings: Settings, session: Session | None, first: date | None, last
             report(done, len(chosen))
     if reader.unreadable:
         raise next(iter(reader.unreadable.values()))
+    _check_registries(archive)
     _check_odd_rows(archive)
     return lines
+
+
+def _check_registries(archive: Archive) -> None:
+    for spec in UNDATED:
+        with archive.open_day(spec, None, deep=True) as archived:
+            for partition, problem in archived.damaged.items():
+                raise RefusedError(f"{partition.key} {problem}. Run `lakehouse run`, or `lakehouse restore`.")
+
+
+def _check_mart(con: DuckDBPyConnection, name: str) -> None:
+    try:
+        con.execute(f"select sum(hash(__row)) from {identifier(name)} __row")
+    except (IOException, InvalidInputException) as error:
+        raise RefusedError(
+            f"The lake's {name} cannot be read: {first_line(error)}. Run `lakehouse rebuild`."
+        ) from error
 
 
 def _check_odd_rows(archive: Archive) -> None:
@@ -111,8 +130,13 @@ class _Comparison:
             return "the archive has lost rows that the lake was built from"
         if day in self.holds.whole_days:
             return "held by an operator, but still in the lake" if in_lake else ""
-        if in_lake == table.archived_rows or (day in self.holds.by_day and day in self.lake.content_hashes):
+        held = self.holds.instances_on(day)
+        expected = table.archived_rows - sum(each.rows for id_, each in table.samples.items() if id_ in held)
+        # An event table's rows are not counted by instance.
+        if in_lake == expected or (held and not table.spec.sampling and day in self.lake.content_hashes):
             return ""
+        if in_lake > expected:
+            return "held by an operator, but still in the lake"
         return (
             "held by the gate"
             if day in self.ledger and not self.ledger[day].admitted
@@ -154,6 +178,8 @@ def _read_lake(settings: Settings, first: date, last: date) -> _LakeView:
             for row in tables.read_rows(con, PUBLISHED_TABLES):
                 if row["content_hash"] is None and row["table_name"] in present:
                     view.fact_rows += rows_by_day(con, identifier(row["table_name"]), condition)
+                elif row["table_name"] in present:
+                    _check_mart(con, row["table_name"])
             if AUDIT in present:
                 rows = con.execute(f"select dt, table_name, archived_rows from {AUDIT} where {condition}")
                 view.audited = {(day, table): count for day, table, count in rows.fetchall()}

@@ -85,12 +85,30 @@ def test_the_demo_refuses_a_setting_that_leads_to_something_real(tmp_path, name)
         ({"LAKEHOUSE_METABASE_ADMIN_PASSWORD": "long but no number"}, "has no digit"),
         ({"LAKEHOUSE_BACKUP_URL": "/var/lib/lakehouse/copy"}, "LAKEHOUSE_BACKUP_DIR"),
         ({"LAKEHOUSE_STORAGE_URL": "/srv/archive"}, "cannot be a directory"),
-        ({"LAKEHOUSE_START_DELAY_MINUTES": "soon"}, "LAKEHOUSE_START_DELAY_MINUTES=soon"),
     ],
 )
 def test_a_setting_that_cannot_work_stops_the_start(tmp_path, settings, complaint):
     with pytest.raises(UsageError, match=complaint):
         start(tmp_path, LIVE | settings)
+
+
+def test_a_setting_that_the_offload_does_not_need_is_named_and_stops_no_service(tmp_path):
+    done = appliance(
+        given_to("check", tmp_path, LIVE | {"LAKEHOUSE_START_DELAY_MINUTES": "soon"}), tmp_path, "check"
+    )
+    assert done.returncode == 0 and "warning: LAKEHOUSE_START_DELAY_MINUTES=soon" in done.stderr
+
+
+def test_the_empty_values_that_compose_passes_do_not_reach_boto3(minio, tmp_path):
+    start(tmp_path, LIVE)
+    model = compose.config(compose.write_env(tmp_path / "filled.env", LIVE))
+    given = compose.whole_environment(model, "deadman") | {"APPLIANCE_STATE": str(tmp_path / "state")}
+    assert given["AWS_PROFILE"] == ""
+    storage = minio.env | {"LAKEHOUSE_STORAGE_URL": f"s3://{minio.create_bucket()}"}
+    done = appliance(
+        given | storage | {"AWS_EC2_METADATA_DISABLED": "true"}, tmp_path, "healthy", "heartbeat"
+    )
+    assert "No daily run has ever succeeded" in done.stderr
 
 
 def test_a_refusal_is_one_line_and_status_64(tmp_path):

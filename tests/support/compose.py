@@ -35,5 +35,12 @@ def write_env(path: Path, settings: dict[str, str]) -> Path:
     return path
 
 
+def whole_environment(model: dict[str, Any], service: str) -> dict[str, str]:
+    """As the container gets it, with the empty values."""
+    return {
+        name: value for name, value in model["services"][service]["environment"].items() if value is not None
+    }
+
+
 def environment(model: dict[str, Any], service: str) -> dict[str, str]:
     return {name: value for name, value in model["services"][service]["environment"].items() if value}

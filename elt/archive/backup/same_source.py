@@ -17,7 +17,9 @@ class OtherArchiveError(RefusedError):
     def __init__(self, backup: Side, evidence: str) -> None:
         super().__init__(
             f"{backup.name[0].upper()}{backup.name[1:]} belongs to another archive: {evidence}. "
-            "Nothing was changed. Check both URLs, and give each storage a backup of its own."
+            "Nothing was changed. Check both URLs, and give each storage a backup of its own. If it "
+            "is this storage's backup, and DBTower has since been reinstalled: move raw/ and control/ "
+            "aside, restore, and run `lakehouse adopt`."
         )
 
 

@@ -10,6 +10,7 @@ from elt import days
 from elt.errors import LakehouseError
 from elt.specs import BY_NAME, SPECS
 from elt.storage.store import Store, url
+from gate.holds import Holds
 from gate.ledger import GateResult, read_details, read_ledger
 from gate.results import Axis, Level
 from lakehouse.answers.explain.archived import Archived, read_archived
@@ -43,6 +44,9 @@ _LABELS = (
 def explain(settings: Settings, question: Question, everything: bool = False) -> None:
     published = read_published(settings.lake, question)
     ledger, day = read_ledger(settings.store), question.day
+    held = Holds(settings.store).describe(day) if day else ""
+    if held and not published.matching:
+        raise LakehouseError(f"No row of {question.table} matches. On {day}: {held}")
     if day and day not in published.of_days and day not in published.matching_days:
         why = f"The gate holds it: {ledger[day].detail}" if day in ledger and not ledger[day].admitted else ""
         raise LakehouseError(f"{day} is not in the lake. {why or 'See `lakehouse status`.'}")

@@ -4,9 +4,12 @@ import logging
 from collections.abc import Sequence
 from datetime import date
 
+from duckdb import DuckDBPyConnection
+
 from elt import days
 from elt.archive.contents import read_instances
 from elt.archive.manifest import short_hash
+from elt.errors import TransientError
 from elt.transform import warehouse
 from elt.transform.build import Admitted, StaleError, Transform
 from elt.transform.inputs import Coverage
@@ -15,12 +18,17 @@ from gate.ledger import read_details, read_ledger
 from lakehouse.config.settings import Settings
 from lakehouse.config.targets import read_targets
 from lakehouse.pipeline.access import archive_of
+from lakehouse.pipeline.lake_holds import recover_holds
 from lakehouse.pipeline.runs import StageReport, count
 from lakehouse.terminal import progress
 from publish.lock import Writer
 from publish.publish import publish
 
 log = logging.getLogger(__name__)
+
+
+class HoldRecoveredError(TransientError):
+    """The warehouse was built without a hold that only the lake still knew of."""
 
 
 def build_warehouse(settings: Settings) -> StageReport:
@@ -45,8 +53,14 @@ def build_warehouse(settings: Settings) -> StageReport:
 def publish_warehouse(settings: Settings, writer: Writer, run_id: str, from_scratch: bool) -> StageReport:
     state = warehouse.read_state(settings.dbt)
     assert state
-    held = Holds(settings.store).by_day
-    done = publish(writer, settings.dbt.warehouse, state, run_id, from_scratch, held)
+    holds = Holds(settings.store)
+    held = {day: day in holds.whole_days for day in holds.by_day}
+
+    def check_holds(con: DuckDBPyConnection) -> None:
+        if recover_holds(con, settings.store):
+            raise HoldRecoveredError("A lost hold was recorded again, and the build lacks it. Run again.")
+
+    done = publish(writer, settings.dbt.warehouse, state, run_id, from_scratch, held, check_holds)
     published = tuple(sorted(done.days - done.removed_days))
     written = f"{count(done.rows_written, 'row')} written to {count(len(done.tables), 'table')}"
     log.debug("Tables written: %s", ", ".join(sorted(done.tables)))

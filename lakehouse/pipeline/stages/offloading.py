@@ -11,7 +11,7 @@ from elt.archive.layout import APART
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
 from elt.errors import LakehouseError
-from elt.offload.identity import DivergedSourceError, confirm_source, read_server
+from elt.offload.identity import DivergedSourceError, check_history, read_server, record_source
 from elt.offload.sync import Event, Notice
 from elt.offload.tables import OffloadResult, Scope, offload
 from elt.postgres import Session
@@ -72,7 +72,7 @@ def save_apart(settings: Settings, session: Session, specs: Sequence[TableSpec] 
 def report(result: OffloadResult) -> StageReport:
     added = +result.added
     parts = [f"{count(added.total(), 'new row')} for {days.describe(added)}"] if added else []
-    if not parts and not result.registries:
+    if not parts and (result.added or not result.registries):
         parts = ["no new rows"]
     parts += [
         f"{table}: {count(rows, 'row')}, {new} new or changed"
@@ -91,10 +91,10 @@ def damage_error(result: OffloadResult) -> LakehouseError | None:
 
 
 def _offload(settings: Settings, scopes: Sequence[Scope], specs: Sequence[TableSpec]) -> OffloadResult:
-    result = OffloadResult()
+    archive, result = archive_of(settings), OffloadResult()
     with source_session(settings) as session:
         try:
-            confirm_source(archive_of(settings), session)
+            record_source(archive, check_history(archive, session))
         except DivergedSourceError:
             save_apart(settings, session, specs)
             raise

@@ -9,8 +9,10 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from lakehouse.alerting.heartbeat import read_heartbeat
+from lakehouse.cli import invoke
 from lakehouse.doctor import grants
 from lakehouse.pipeline import runner
+from tests.dags.rig import until
 from tests.support.child import Boundary, Child
 from tests.support.dag_steps import THROUGH_BOTH, run_chain, run_dag
 from tests.support.roles import login
@@ -111,18 +113,18 @@ def test_damage_is_reported_as_damage(site, source, through):
 @pytest.mark.parametrize("step", ["gate", "transform", "publish"])
 def test_rows_that_arrive_between_two_steps_get_a_second_try(site, source, through, step, monkeypatch):
     source.fill(ago(1), 1, 2)
-    run_step = runner.run_step
+    execute_step = runner.execute_step
 
     def with_a_late_row(settings, run, plan, name, **options):
         if name == step:
             source.late_row(ago(1))
         if name == step != "gate":
-            run_step(settings, run, plan, "offload")
+            execute_step(settings, run, plan, "offload")
         if name == step == "publish":
-            run_step(settings, run, plan, "gate")
-        return run_step(settings, run, plan, name, **options)
+            execute_step(settings, run, plan, "gate")
+        return execute_step(settings, run, plan, name, **options)
 
-    monkeypatch.setattr(runner, "run_step", with_a_late_row)
+    monkeypatch.setattr(runner, "execute_step", with_a_late_row)
     run_chain(site, through)
     assert site.published() == source.ids() and len(source.ids()) == 97
 
@@ -138,6 +140,47 @@ def test_an_interrupted_run_leaves_a_record_and_a_plain_message(site, source, bo
     assert "Traceback" not in outcome.err and "dbt failed" not in outcome.err
     [(error,)] = site.lake("select distinct error from pipeline_run_log where outcome = 'failed'")
     assert named in error and len(site.alerts.messages) == (number == signal.SIGTERM)
+
+
+def test_a_signal_does_not_wait_for_a_locked_table(site, source):
+    waiting = "select 1 from pg_locks where not granted and relation = 'backup_run'::regclass"
+    with table_locked(source, "backup_run"):
+        # The child would be given up on long before this timeout.
+        child = Child(site.env | {"LAKEHOUSE_STATEMENT_TIMEOUT_SECONDS": "3600"}, "offload")
+        until(lambda: source.sql(waiting), "the offload to wait")
+        os.kill(child._process.pid, signal.SIGTERM)
+        assert child.outcome().status == 130
+    assert "SIGTERM" in recorded_errors(site)
+
+
+@THROUGH_BOTH
+def test_a_newer_releases_storage_is_left_untouched(site, through):
+    site.offload()
+    for key in site.store.tags("control/index"):
+        site.overwrite(key, b'{"format_version": 99}')
+    before = site.store.tags("control")
+    assert "upgrade dbtower-lakehouse" in run_chain(site, through, expect=1)
+    assert site.store.tags("control") == before
+
+
+@THROUGH_BOTH
+def test_a_mistyped_source_is_alerted_by_the_run_and_by_the_deadman(site, through):
+    site.env["LAKEHOUSE_SOURCE_URL"] = "postgres:/typo"
+    run_chain(site, through, expect=64)
+    site.command("deadman", expect=1)
+    assert ["LAKEHOUSE_SOURCE_URL" in message for message in site.alerts.messages] == [True, False]
+
+
+def test_a_bad_line_in_the_env_file_costs_no_row_unless_it_names_the_storage(
+    site, source, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for name, value in site.env.items():
+        monkeypatch.setenv(name, value)
+    source.fill(ago(1), 1, 2)
+    for line, saved in (("LAKEHOUSE_STORAGE_URL='s3://open", []), ("LAKEHOUSE_TARGETS='open", source.ids())):
+        (tmp_path / ".env").write_text(line)
+        assert invoke(["run"]) == 64 and site.archived_ids() == saved
 
 
 @ON_BOTH

@@ -7,7 +7,7 @@ import pytest
 from psycopg2.extensions import parse_dsn
 
 from elt import clock
-from elt.archive.origin import LAKE_ID_STEP
+from elt.archive.origin import LAKE_ID_STEP, first_days
 from gate.ledger import read_ledger
 from lakehouse.doctor import grants
 from tests.support.roles import login
@@ -104,15 +104,18 @@ def test_a_moved_dbtower_needs_no_command(site, published, clone):
     assert site.published() == moved.ids() and site.alerts.messages == []
 
 
-def test_a_clone_that_went_its_own_way_is_kept_apart(site, source, published, clone):
+@pytest.mark.parametrize(("dumped", "ran"), [(6, (20.1, 24)), (0, (10.1, 12))], ids=["later", "briefly"])
+def test_a_clone_that_went_its_own_way_is_kept_apart(site, source, published, clone, dumped, ran):
     other = clone()
     for table, column in (("query_snapshot", "captured_at"), ("health_sample", "sampled_at")):
-        other.sql(f"delete from {table} where {column} >= %s", at(ago(2), 12))
-    other.fill(ago(2), 1, 2, hours=(12.1, 24))
+        other.sql(f"delete from {table} where {column} >= %s", at(ago(2), dumped))
+        other.sql(f"select setval('{table}_id_seq', max(id)) from {table}")
+    other.fill(ago(2), 1, 2, hours=ran)
     other.fill(ago(1), 1, 2, every=20)
     wrong = site.with_env(LAKEHOUSE_SOURCE_URL=other.url)
     assert "clone" in wrong.run(expect=2).err and "clone" in site.alerts.messages[0]
     wrong.command("verify", expect=2)
+    assert "clone" in wrong.command("doctor", expect=1).out
     assert site.lake(FACTS) == published
     assert any(key.endswith(object_key(ago(1))) for key in site.store.tags("control/apart"))
 
@@ -145,9 +148,9 @@ def test_hours_that_are_rewritten_in_place_are_never_summed(site, source, publis
 def test_after_adopt_a_reused_id_shares_no_facts(site, source, published, empty_dbtower):
     new = empty_dbtower()
     new.register(1, engine="MONGODB", since=ago(3))
-    # It ran beside the old one for a day.
-    for day in (2, 1):
-        new.fill(ago(day), 1, every=20)
+    # It ran beside the old one for an hour.
+    new.fill(ago(2), 1, hours=(23.1, 23.2))
+    new.fill(ago(1), 1, every=20)
     site = site.with_env(LAKEHOUSE_SOURCE_URL=new.url)
     assert f"From {ago(1)} on, id 1 is" in site.command("adopt", "--reason", "reinstalled").out
     site.run()
@@ -155,12 +158,48 @@ def test_after_adopt_a_reused_id_shares_no_facts(site, source, published, empty_
     assert site.lake(INSTANCES) == expected and site.lake(FACTS)[:288] == published
     assert site.coverage(ago(1))[1].engine == "MONGODB"
     site.command("verify")
+    remove_all(site, "control")
+    site.run()
+    assert site.lake(INSTANCES) == expected and site.alerts.messages == []
     assert "Nothing needs adopting" in site.command("adopt", "--reason", "again").out
     site.with_env(LAKEHOUSE_SOURCE_URL=source.url).command("offload", expect=64)
 
     write_lake(site.env, BASELINE.format([1, 1 + LAKE_ID_STEP]))
     site.with_env(LAKEHOUSE_WRITEBACK_URL=login(new.url, grants.for_writer)).command("writeback")
     assert new.sql("select instance_id, round(mean_delta_calls) from baseline_longterm") == [(1, 1)]
+
+
+def test_a_dbtower_can_be_adopted_before_it_has_instances(site, source, empty_dbtower):
+    source.fill(ago(2), 1, 2)
+    site.offload(last=ago(2))
+    new = empty_dbtower()
+    site = site.with_env(LAKEHOUSE_SOURCE_URL=new.url)
+    site.command("adopt", "--reason", "reinstalled")
+    site.offload(last=ago(2))
+    new.register(1, since=ago(1))
+    site.offload()
+    assert first_days(site.store) == {1: ago(1)}
+
+
+def test_without_its_registry_a_storage_trusts_only_the_server_that_it_last_read(site, source, clone):
+    site.offload()
+    site.overwrite("raw/database_instance/part-000.parquet", b"junk")
+    assert "differs from its manifest" in site.command("verify", expect=2).err
+    site.remove("control/spare/database_instance.copy")
+    source.fill(ago(1), 1)
+    site.with_env(LAKEHOUSE_SOURCE_URL=clone().url).command("offload", expect=1)
+    assert site.archived() == []
+    site.command("offload", expect=1)
+    assert site.archived_ids() == source.ids()
+
+
+def test_corrected_texts_keep_no_late_rows_out(site, source):
+    source.fill(ago(1), 1, hours=(0, 14))
+    site.offload()
+    source.sql("update query_snapshot set query_text = 'masked' where id in (5, 20)")
+    source.fill(ago(1), 1, hours=(14, 24))
+    site.offload()
+    assert [row["id"] for row in site.archived() if row["revision"] == 0] == source.ids()
 
 
 def test_a_restored_dbtower_that_gives_an_id_away_again_needs_no_command(site, source, published):
@@ -236,7 +275,15 @@ def test_a_hold_takes_data_out_on_the_record_until_it_is_accepted(site, publishe
     )
     site.command("hold", ago(4), "--instance", "db2", "--reason", "a load test")
     site.command("hold", ago(2), "--reason", "it's all wrong")
+    assert site.command("verify", "--to", ago(2), expect=2).out.count("but still in the lake") == 4
     run()
+    # A lost record does not let the data back in.
+    remove_all(site, "control/holds")
+    run()
+    assert site.lake("select dt, instance_name from pipeline_holds order by dt") == [
+        (ago(4), "db2"),
+        (ago(2), None),
+    ]
     assert site.lake(INSTANCES) == [(1, ago(4), ago(3)), (2, ago(3), ago(3))]
     [(detail,)] = site.lake("select gate_detail from pipeline_day_status where state = 'held'")
     assert "it's all wrong" in detail and "a load test" in site.command("status").out
@@ -245,6 +292,22 @@ def test_a_hold_takes_data_out_on_the_record_until_it_is_accepted(site, publishe
         site.command("accept", ago(day), "--reason", "it was right after all")
     run()
     assert site.lake(FACTS) == published
+
+
+def test_holding_one_instance_lets_no_other_leave(site, source, published):
+    site.command("hold", ago(4), "--instance", "db2", "--reason", "a load test")
+    site.command("run", "--to", ago(2))
+    before = site.lake(FACTS)
+    source.purge_queries(at(ago(3), 0))
+    site.remove(object_key(ago(4), 1))
+    site.remove(f"control/manifests/query_snapshot/{ago(4)}.json")
+    assert f"rows for {ago(4)} that" in site.command("run", "--to", ago(2), expect=2).err
+    site.command("verify", "--to", ago(2), expect=2)
+    assert site.lake(FACTS) == before
+
+    for key in site.store.tags("lake/main/mart_total"):
+        site.remove(key)
+    assert "mart_total cannot be read" in site.command("verify", expect=2).err
 
 
 def test_only_the_lakes_own_catalog_may_write_to_it_or_clean_it_up(site, published, tmp_path, postgres):
