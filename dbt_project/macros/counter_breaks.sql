@@ -53,6 +53,7 @@ votes as (
         arg_max(opened_at, (fallen, opened_at)) filter (where can_vote) as fell_after,
         any_value(previous_batch_at) as previous_at,
         coalesce(2 * sum(fallen) filter (where can_vote) > sum(could_fall) filter (where can_vote), false) as most_fell,
+        sum(fallen) = 0 as none_fell,
         sum(gain) filter (where can_vote) as known_gain,
         coalesce(sum(total) filter (where not can_vote), 0) as new_total,
         max(gain / {{ seconds }}) filter (where opened_at = previous_batch_at and {{ is_within_day }}) as pace
@@ -60,17 +61,26 @@ votes as (
     group by instance_id, captured_at
 ),
 
--- The second highest of four neighbours: a rush raises it, and another failover does not.
+-- The second highest of four neighbours: a rush raises it, and another failover does not. Two rises in a row are
+-- a rush too, since the way back from a failover is a fall.
 paced as (
     select
         *,
         list_reverse_sort(list(pace) filter (where pace is not null and not most_fell) over neighbours) as paces,
-        coalesce(paces[2], paces[1]) as usual_pace
+        greatest(
+            coalesce(paces[2], paces[1]),
+            case when none_fell then max(pace) filter (where none_fell) over adjacent end
+        ) as usual_pace
     from votes
-    window neighbours as (
-        partition by instance_id, cast(captured_at as date) order by captured_at
-        rows between 2 preceding and 2 following exclude current row
-    )
+    window
+        neighbours as (
+            partition by instance_id, cast(captured_at as date) order by captured_at
+            rows between 2 preceding and 2 following exclude current row
+        ),
+        adjacent as (
+            partition by instance_id, cast(captured_at as date) order by captured_at
+            rows between 1 preceding and 1 following exclude current row
+        )
 ),
 
 screened as materialized (
@@ -116,6 +126,7 @@ peaks as (
 ),
 
 -- One busy query can make a batch suspect. A failover moves most of the keys that are active that day.
+-- On an idle day there is no pace to go by, and a key's own count stands in: a job's run is a small part of it.
 leaps as (
     select
         instance_id,
@@ -123,9 +134,13 @@ leaps as (
     from suspect_days
     semi join suspects using (instance_id, captured_at, opened_at)
     inner join peaks using (key_number, dt)
-    where peak_pace > 0
+    where peak_pace > 0 or {{ rise }} != 0
     group by instance_id, captured_at
-    having 2 * count(*) filter (where fell or {{ rise }} > {{ leap_factor }} * peak_pace * {{ seconds }}) > count(*)
+    having coalesce(
+        avg(cast(fell or {{ rise }} > {{ leap_factor }} * peak_pace * {{ seconds }} as integer))
+            filter (where peak_pace > 0),
+        avg(cast(fell or {{ events }} - {{ rise }} between {{ min_events }} and {{ rise }} / 1.5 as integer))
+    ) > 0.5
 ),
 
 -- Keys that return together after a break fall or leap together, but that is no second break.

@@ -26,11 +26,19 @@ FAILOVERS = {
 RUSHES = {
     "one hour": (range(36, 37), 100, 3),
     "the day's last hour": (range(47, 48), 100, 3),
+    "a thousandfold for two hours": (range(36, 38), 1000, 3),
     "some hours": (range(30, 36), 100, 3),
     "a thousandfold for hours": (range(30, 36), 1000, 3),
     "one query's batch job": (range(36, 37), 50_000, 1),
 }
-IDS = {name: number for number, name in enumerate([*FAILOVERS, *RUSHES, "baseline"], start=1)}
+# Counters that move only once in three days, and what that adds.
+IDLE = {
+    "idle, up": ([2 * M], [7 * M], 0),
+    "idle, both ways": ([2 * M, 3 * M, 7 * M], [7 * M, 4 * M, 2 * M], 0),
+    "idle but for a job": ([2 * M, M], [2 * M + 50_000, M + 50_000], 100_000),
+    "idle but for a job's first run": ([0], [M], M),
+}
+IDS = {name: number for number, name in enumerate([*FAILOVERS, *RUSHES, *IDLE, "baseline"], start=1)}
 FACTS = {
     "fct_query_daily": "delta_calls",
     "fct_wait_event_daily": "delta_count",
@@ -59,6 +67,10 @@ def warehouse(tmp_path_factory):
             rushed = sum(each <= hour for each in hours)
             for key in range(3):
                 add(rows, case, 60 * hour, key, M + 100 * (hour + (key < queries) * (factor - 1) * rushed))
+    for case, (before, after, _) in IDLE.items():
+        for hour in range(72):
+            for key, count in enumerate(before if hour < 36 else after):
+                add(rows, case, 60 * hour, key, count)
     for hour in range(24 * 70):
         add(rows, "baseline", 60 * hour, 0, 2 * M + 100 * hour + 5 * M * (500 <= hour < 1000))
     return run_models_on(rows.tables(), rows.engines, tmp_path_factory.mktemp("failovers"))
@@ -85,6 +97,12 @@ def test_the_interval_of_a_failover_is_unknown_and_marked(warehouse, case):
 def test_a_real_rush_counts_in_full(warehouse, case):
     hours, factor, queries = RUSHES[case]
     assert second_day(warehouse, case) == {(3 * 2400 + queries * 100 * (factor - 1) * len(hours), False)}
+
+
+@pytest.mark.parametrize("case", IDLE)
+def test_on_an_idle_day_a_failover_adds_nothing_and_a_job_counts(warehouse, case):
+    added = IDLE[case][2]
+    assert second_day(warehouse, case) == {(added, added == 0)}
 
 
 def test_the_baseline_and_the_index_verdict_leave_failovers_out(warehouse):

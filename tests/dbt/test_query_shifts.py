@@ -17,7 +17,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("query_shifts")]
 # It ends on Sunday 31 May.
 PAST = History(datetime(2026, 1, 22), days=130)
 DAYS = [PAST.start.date() + timedelta(n) for n in range(PAST.days)]
-STORIES, SLOW_DISK, SUSPECTS = 1, 2, 3
+STORIES, SLOW_DISK, SUSPECTS, OFFICE = 1, 2, 3, 4
+OFFICE_HOURS = (PAST.weekdays < 5) & (PAST.hours % 24 >= 9) & (PAST.hours % 24 < 18)
 ago, factor = PAST.ago, PAST.factor
 
 
@@ -53,6 +54,9 @@ def stories():
         query("speed-up lost", factor(0.25, ago(90), ago(20))),
         query("quiet weeks", factor(0.6, ago(50), ago(34))),
         query("flip undone", factor(8, ago(21), ago(20))),
+        query("flip undone, then a step", factor(8, ago(21), ago(20)) * factor(2, ago(6))),
+        query("flip just fixed", factor(5, ago(12), ago(1.2))),
+        query("flip before slow days", np.where(PAST.weekdays < 3, 3, 1)),
         query("flip kept", factor(8, ago(45))),
         query("month end", np.where(PAST.days_left_in_month <= 3, 5, 1)),
         query("sundays", np.where(PAST.weekdays == 6, 5, 1)),
@@ -62,9 +66,12 @@ def stories():
         replace(query("nightly", factor(6, ago(7)), ms=1_200_000), calls=nightly),
         query("upgraded", factor(3, ago(9)), renamed=ago(9)),
         query("upgraded well", renamed=ago(9), ms=3000),
+        query("upgraded on a Saturday", np.where(PAST.weekdays >= 5, 5, 1), renamed=ago(9)),
         query("retired", factor(3, ago(60)), calls=~since(30)),
         query("newcomer", calls=since(6), ms=1000),
         query("small newcomer", calls=since(6)),
+        query("migration", calls=since(4) & ~since(1.5), ms=3000),
+        query("office surge", calls=OFFICE_HOURS * factor(50, ago(12))),
         query("surge", calls=factor(50, ago(12))),
         query("rush", calls=rush),
         query("busy month end", calls=np.where(PAST.days_left_in_month <= 3, 50, 1)),
@@ -74,6 +81,15 @@ def stories():
 def slow_disk():
     young = {"calls": since(25), "instance": SLOW_DISK}
     return [query(f"disk {n}", factor(2.5, ago(5.5)), ms=1 + n, **young) for n in range(100)]
+
+
+def office():
+    """It slows down on two Friday evenings, when half of its queries have stopped until Monday."""
+    slower = factor(2, ago(30.25)) * factor(2, ago(9.25))
+    return [
+        query(f"office {n}", slower, calls=since(50) & (OFFICE_HOURS | (n < 3)), instance=OFFICE)
+        for n in range(6)
+    ]
 
 
 def with_suspects():
@@ -86,13 +102,15 @@ def with_suspects():
 
 
 def add_events(rows):
-    for name, flipped in {"flip undone": 21, "flip kept": 45}.items():
+    flips = {"flip undone": 21, "flip undone, then a step": 21, "flip just fixed": 12, "flip kept": 45}
+    for name, flipped in (flips | {"flip before slow days": 14}).items():
         for days, plan in ((80, "Index Scan"), (flipped, "Seq Scan")):
             at = PAST.at(ago(days)) + timedelta(minutes=7)
             plan = {"plan_hash": plan, "plan_shape": plan}
             rows.add("plan_snapshot", instance_id=STORIES, query_id=name, captured_at=at, **plan)
-    for days, name in ((10.6, "work_mem"), (12.5, "jit"), (20, "long before")):
-        row = {"instance_id": SUSPECTS, "captured_at": PAST.at(ago(days))}
+    changes = [(SUSPECTS, 10.6, "work_mem"), (SUSPECTS, 12.5, "jit"), (SUSPECTS, 20, "long before")]
+    for instance, days, name in [*changes, (OFFICE, 9.75, "work_mem")]:
+        row = {"instance_id": instance, "captured_at": PAST.at(ago(days))}
         change = {"old_value": "64MB", "new_value": "4MB", "change_kind": "CHANGED"}
         rows.add("config_param_change", **row, param_name=name, **change)
     for hour in range(ago(13), ago(8), 6):
@@ -116,12 +134,12 @@ def snapshots(each):
 
 @pytest.fixture(scope="module")
 def warehouse(tmp_path_factory):
-    rows = Rows(dict.fromkeys((STORIES, SLOW_DISK, SUSPECTS), "POSTGRESQL"))
+    rows = Rows(dict.fromkeys((STORIES, SLOW_DISK, SUSPECTS, OFFICE), "POSTGRESQL"))
     for instance, engine in rows.engines.items():
         rows.add("database_instance", id=instance, name=f"db{instance}", type=engine, created_at=PAST.start)
     add_events(rows)
     warehouse = rows.archived(tmp_path_factory.mktemp("shifts"))
-    queries = [*stories(), *slow_disk(), *with_suspects()]
+    queries = [*stories(), *slow_disk(), *office(), *with_suspects()]
     warehouse.add("query_snapshot", pa.concat_tables(part for each in queries for part in snapshots(each)))
     warehouse.build(DAYS)
     return warehouse
@@ -143,11 +161,12 @@ def findings_of(warehouse, instance):
 
 def test_the_findings_are_what_is_slower_or_busier_now_and_costs_enough(warehouse):
     slower = ["hundredfold", "old", "two days", "creep", "after a bad day", "nightly", "upgraded again"]
-    slower += ["partly fixed", "twice", "relapse", "speed-up lost"]
+    slower += ["partly fixed", "twice", "relapse", "speed-up lost", "flip undone, then a step"]
 
     assert sorted((row["query_id"], row["kind"]) for row in findings_of(warehouse, STORIES)) == sorted(
         [(name, "query_regression") for name in slower]
         + [("flip kept", "plan_regression"), ("newcomer", "new_query"), ("surge", "call_surge")]
+        + [("office surge", "call_surge")]
     )
 
 
@@ -166,6 +185,8 @@ STEPS = {
     "speed-up lost": [(90, 0.25, 20), (20, 4, None)],
     "quiet weeks": [(50, 0.6, 34)],
     "flip undone": [(21, 8, 20)],
+    "flip undone, then a step": [(21, 8, 20), (6, 2, None)],
+    "flip just fixed": [(12, 5, 1.2)],
     "cheap": [(7, 3, None)],
     "nightly": [(7 - 2 / 24, 6, None)],
     # A new id's first sample closes no interval.
@@ -210,9 +231,12 @@ def test_a_partly_fixed_query_is_reported_at_its_latency_now(warehouse, shifts):
     assert "and is now 3" in shifts["partly fixed"][0]["reason"]
 
 
-def test_a_flip_whose_latency_came_back_says_so(warehouse):
+@pytest.mark.parametrize(
+    "name", ["flip undone", "flip undone, then a step", "flip just fixed", "flip before slow days"]
+)
+def test_a_flip_whose_latency_came_back_says_so(warehouse, name):
     [(verdict, is_in_force, reason)] = warehouse.query(
-        "select verdict, is_in_force, reason from mart_plan_regression where query_id = 'flip undone'"
+        f"select verdict, is_in_force, reason from mart_plan_regression where query_id = '{name}'"
     )
     assert (verdict, is_in_force) == ("REGRESSED", False)
     assert "has since come back" in reason
@@ -223,6 +247,23 @@ def test_a_slow_disk_is_one_finding_that_names_the_worst_queries(warehouse):
     assert finding["kind"] == "instance_slowdown"
     assert finding["reason"].startswith("100 queries slowed down together at 2026-05-26 12:00 UTC")
     assert '"select disk 99"' in finding["reason"]
+
+
+def test_queries_that_were_idle_at_the_onset_join_their_instances_slowdown(warehouse, shifts):
+    assert sorted((row["kind"], row["subject"]) for row in findings_of(warehouse, OFFICE)) == [
+        ("instance_slowdown", "6 queries since 2026-05-01"),
+        ("instance_slowdown", "6 queries since 2026-05-22"),
+    ]
+    assert shifts["office 5"][1]["suspects"].startswith("a config change at 2026-05-22 06:00 UTC")
+
+
+def test_a_second_slowdown_of_an_instance_is_not_charged_to_the_first(warehouse):
+    # From 1 to 2 ms, and from 2 to 4 ms.
+    first, second = (
+        float(row["evidence"].split(", ")[1].removesuffix(" min more a day"))
+        for row in sorted(findings_of(warehouse, OFFICE), key=lambda row: row["subject"])
+    )
+    assert second / first == approx(2, rel=0.1)
 
 
 def test_suspects_are_what_happened_near_the_onset_best_first(shifts):

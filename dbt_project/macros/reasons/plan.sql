@@ -19,7 +19,8 @@
                 then concat(
                     ', and latency rose ' || {{ plan_latency_text() }},
                     ' (' || {{ number_text('latency_ratio', 2) }} || '×)',
-                    if(is_back, ', but it has since come back to ' || {{ duration_text('recent_avg_ms') }}, '')
+                    if(is_back, ', but it has since come back', ''),
+                    if(is_back and is_over is not true, ' to ' || {{ duration_text('later_avg_ms') }}, '')
                 )
             when verdict = 'IMPROVED' then ', and latency fell ' || {{ plan_latency_text() }}
             else ', and latency stayed close, going ' || {{ plan_latency_text() }}

@@ -27,10 +27,10 @@
 {% macro query_traffic_reason() -%}
     if(
         kind = 'new_query',
-        'It first ran on ' || since_dt || ' and takes ' || {{ number_text('share_pct') }}
+        'It was first seen on ' || since_dt || ' and takes ' || {{ number_text('share_pct') }}
         || '% of the instance''s query time: ' || {{ duration_text('extra_ms_per_day') }} || ' a day over '
         || {{ count_text('round(calls_per_day)', 'call') }},
-        'Calls rose from ' || {{ number_text('before_calls_per_day') }} || ' to '
+        'Calls rose from ' || {{ number_text('round(before_calls_per_day)') }} || ' to '
         || {{ number_text('round(calls_per_day)') }} || ' a day (' || {{ number_text('calls_ratio') }} || '×) on '
         || since_dt || ' and have stayed there, which costs ' || {{ duration_text('extra_ms_per_day') }} || ' a day'
     ) || '.'

@@ -23,6 +23,13 @@
 {%- endmacro %}
 
 
+{#- The hours from a moment to the start of a shift, negative if the moment is later. A query that pauses, as over a
+    weekend, may have changed at any time from earliest_at to onset_at. -#}
+{% macro hours_before(moment, shift) -%}
+    date_diff('hour', {{ moment }}, least(greatest({{ moment }}, {{ shift }}.earliest_at), {{ shift }}.onset_at))
+{%- endmacro %}
+
+
 {#- A shift's before_<measure> and after_<measure> differ by this factor, in the direction that latency went. -#}
 {% macro moved_along(measure, factor) -%}
     if(

@@ -43,6 +43,8 @@ unit_tests:
         rows: select date '2026-03-31' as dt
       - input: ref('int_query_days')
         rows: []
+      - input: ref('int_query_shifts')
+        rows: []
       - input: ref('dim_query')
         rows: []
       - input: ref('int_plan_flips')

@@ -124,6 +124,7 @@ select
     shifts.previous_query_id,
     shifts.shape,
     shifts.direction,
+    coalesce(shifts.earliest_at, shifts.onset_at) as earliest_at,
     shifts.onset_at,
     shifts.peak_at,
     shifts.before_avg_ms,
@@ -147,7 +148,7 @@ select
     coalesce(last_steps.after_avg_ms, last_weeks.recent_avg_ms) as current_avg_ms,
     if(
         shifts.measured_until >= lines.last_at,
-        shifts.measured_calls / greatest({{ days_between('shifts.onset_at', 'lines.last_at') }}, 1),
+        shifts.measured_calls / greatest({{ days_between('shifts.onset_at', 'lines.instance_last_at') }}, 1),
         last_weeks.calls_per_day
     ) as calls_per_day
 from shifts

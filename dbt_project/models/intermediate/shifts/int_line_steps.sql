@@ -24,6 +24,7 @@ seams as (
         query_id,
         line_id,
         min_rise,
+        least(lag(last_at) over in_time, first_at) as earliest_at,
         first_at as onset_at,
         first_at as measured_until,
         0.0 as measured_calls,
@@ -58,6 +59,8 @@ seams as (
         and days_after >= 2
         and rise >= {{ least_rise('days_after', 'days_before') }}
         and rise >= 3 * mad(level) over earlier
+        -- A week's last two days may be a slow weekend, so the next week must have half of the rise too.
+        and (days > 2 or direction * (last(level) over later - before_level) >= rise / 2)
 ),
 
 found as (
@@ -137,6 +140,7 @@ select
     after_rows_per_call,
     before_traffic,
     after_traffic,
+    earliest_at,
     onset_at,
     measured_until,
     measured_calls,

@@ -39,12 +39,12 @@ companions as materialized (
         other.shift_number as other_number,
         other.line_id as other_line_id,
         shift.shape = other.shape
-        and abs({{ days_between('shift.onset_at', 'other.onset_at') }}) <= if(shift.shape = 'step', 0.5, 14) as is_close
+        and abs({{ hours_before('shift.onset_at', 'other') }}) <= if(shift.shape = 'step', 12, 14 * 24) as is_close
     from spans as shift
     inner join spans as other using (instance_id, direction)
     where
-        abs({{ days_between('shift.onset_at', 'other.onset_at') }})
-        <= if(shift.shape = 'step' and other.shape = 'step', 3, 21)
+        least(abs({{ hours_before('shift.onset_at', 'other') }}), abs({{ hours_before('other.onset_at', 'shift') }}))
+        <= 24 * if(shift.shape = 'step' and other.shape = 'step', 3, 21)
 ),
 
 crowds as (
@@ -95,6 +95,7 @@ select
     spans.shift_number,
     spans.shape,
     spans.direction,
+    spans.earliest_at,
     spans.onset_at,
     spans.peak_at,
     spans.before_avg_ms,

@@ -127,6 +127,8 @@ measures as (
         step,
         onset_at,
         measured_until,
+        -- The change may have come at any time since the query was last seen to run.
+        max(hour_at) filter (where hour_at < onset_at) + interval 1 hour as earliest_at,
         {% for side in ['before', 'after'] %}
             cast(sum(delta_total_time_ms) filter (where is_{{ side }}) as double)
             / sum(delta_calls) filter (where is_{{ side }}) as {{ side }}_avg_ms,
@@ -148,6 +150,7 @@ select
     steps.rise,
     steps.days,
     steps.has_ended,
+    measures.earliest_at,
     measures.onset_at,
     measures.measured_until,
     measures.before_avg_ms,

@@ -22,7 +22,7 @@ flips as (
     select
         shifts.shift_number,
         1 as place,
-        date_diff('hour', flips.flipped_at, shifts.onset_at) as hours_before,
+        {{ hours_before('flips.flipped_at', 'shifts') }} as hours_before,
         {{ flip_suspect('flips') }} as suspect
     from shifts
     inner join {{ ref('int_plan_flips') }} as flips using (instance_id, query_id)
@@ -34,7 +34,7 @@ config_changes as (
     select
         shifts.shift_number,
         2 as place,
-        date_diff('hour', changes.changed_at, shifts.onset_at) as hours_before,
+        {{ hours_before('changes.changed_at', 'shifts') }} as hours_before,
         {{ config_suspect('changes') }} as suspect
     from shifts
     inner join {{ ref('int_config_changes_marked') }} as changes using (instance_id)
@@ -45,7 +45,7 @@ breaks as (
     select
         shifts.shift_number,
         3 as place,
-        date_diff('hour', events.happened_at, shifts.onset_at) as hours_before,
+        {{ hours_before('events.happened_at', 'shifts') }} as hours_before,
         {{ break_suspect('events') }} as suspect
     from shifts
     inner join events using (instance_id)
@@ -57,7 +57,7 @@ indexes as (
     select
         shifts.shift_number,
         if({{ names_table('shifts.query_text', 'events.table_name') }}, 4, 9) as place,
-        date_diff('hour', events.happened_at, shifts.onset_at) - 3 as hours_before,
+        {{ hours_before('events.happened_at', 'shifts') }} - 3 as hours_before,
         {{ index_suspect('events') }} as suspect
     from shifts
     inner join events using (instance_id)
@@ -76,7 +76,7 @@ growth as (
     where
         events.kind = 'resized'
         and shifts.direction = 1
-        and events.happened_at between shifts.onset_at - interval 2 day
+        and events.happened_at between shifts.earliest_at - interval 2 day
         and coalesce(shifts.peak_at + interval 7 day, shifts.onset_at + interval 2 day)
     group by all
 ),

@@ -18,7 +18,7 @@ recent_days as not materialized (
     where {{ is_in_last_days('dt', window_days) }}
 ),
 
--- Few queries are new, or have days that far apart. One that stopped two days ago is no load now.
+-- Few queries are new, or have days that far apart.
 candidates as (
     select
         instance_id,
@@ -26,7 +26,7 @@ candidates as (
     from recent_days
     inner join lines using (instance_id, query_id)
     inner join instances using (instance_id)
-    where lines.last_at > lines.instance_last_at - interval 2 day
+    where lines.last_at > lines.instance_last_at - interval 3 day
     group by instance_id, lines.line_id, instances.query_surge_ratio
     having
         bool_or(lines.first_at >= instances.as_of_dt - {{ new_for_days }})
@@ -34,11 +34,14 @@ candidates as (
 ),
 
 -- Two ids of a query meet on a few days at most, and two floats add up the same in either order.
-days as materialized (
+all_days as (
     select
         instance_id,
         line_id,
         recent_days.dt,
+        min(recent_days.first_at) as first_at,
+        max(recent_days.last_at) as last_at,
+        any_value(lines.instance_last_at - lines.last_at) as silence,
         sum(recent_days.usual_calls) as usual_calls,
         sum(recent_days.calls) as calls,
         sum(recent_days.time_ms) as time_ms
@@ -46,6 +49,19 @@ days as materialized (
     inner join lines using (instance_id, query_id)
     semi join candidates using (instance_id, line_id)
     group by instance_id, line_id, recent_days.dt
+),
+
+pauses as (
+    select
+        *,
+        first_at - lag(last_at) over (partition by instance_id, line_id order by dt) as pause
+    from all_days
+),
+
+-- A query that is silent for half a day more than its longest pause has stopped, and is no load now.
+days as materialized (
+    select * from pauses
+    qualify silence <= max(pause) over (partition by instance_id, line_id) + interval 12 hour
 ),
 
 instance_days as (

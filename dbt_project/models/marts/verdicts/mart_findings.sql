@@ -95,7 +95,16 @@ plans as (
 
 -- A query that a plan already explains is one thing to look at, not two.
 unexplained as (
-    select * from slowdowns
+    select
+        *,
+        -- The cost up to the level at which a later slowdown began, since that one is listed too.
+        lead(before_avg_ms) over (partition by instance_id, query_id order by onset_at) as next_avg_ms,
+        extra_ms_per_day * if(
+            next_avg_ms < current_avg_ms and before_avg_ms < current_avg_ms,
+            greatest(next_avg_ms - before_avg_ms, 0) / (current_avg_ms - before_avg_ms),
+            1
+        ) as own_ms_per_day
+    from slowdowns
     anti join plans using (instance_id, query_id)
 ),
 
@@ -109,7 +118,7 @@ crowds as (
         first(suspects order by onset_at != instance_onset_at, extra_ms_per_day desc, query_id asc, onset_at asc)
             as suspects,
         list({{ worst_query_text() }} order by extra_ms_per_day desc, query_id asc, onset_at asc)[:3] as worst,
-        sum(extra_ms_per_day order by query_id, onset_at) as daily_ms
+        sum(own_ms_per_day order by query_id, onset_at) as daily_ms
     from unexplained
     left join queries using (instance_id, query_id)
     where instance_onset_at is not null

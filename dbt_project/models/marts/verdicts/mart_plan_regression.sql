@@ -27,16 +27,44 @@ flips as (
     window in_time as (partition by instance_id, query_id order by flipped_at, flip_id)
 ),
 
--- The middle one of each query's last three days with calls.
+-- The middle one of each three days with calls.
+days as (
+    select
+        instance_id,
+        query_id,
+        dt,
+        median(time_ms / calls) over three_days as avg_ms,
+        lag(dt, 2) over (partition by instance_id, query_id order by dt) as since_dt
+    from {{ ref('int_query_days') }}
+    semi join flips using (instance_id, query_id)
+    where {{ is_in_last_days('dt', 33) }}
+    window three_days as (partition by instance_id, query_id order by dt rows between 2 preceding and current row)
+),
+
 recent as (
     select
         instance_id,
         query_id,
-        list_median(arg_max(time_ms / calls, dt, 3)) as recent_avg_ms
-    from {{ ref('int_query_days') }}
-    semi join flips using (instance_id, query_id)
-    where {{ is_in_last_days('dt', 14) }}
-    group by instance_id, query_id
+        flips.flip_id,
+        max(days.dt) as last_dt,
+        arg_max(days.avg_ms, days.dt) as recent_avg_ms,
+        min(days.avg_ms) filter (where days.since_dt > flips.flip_dt) as lowest_avg_ms
+    from flips
+    inner join days using (instance_id, query_id)
+    group by instance_id, query_id, flips.flip_id
+),
+
+-- The slowdown that a flip began. Once that is over, a later one is not this flip's doing.
+slowdowns as (
+    select
+        instance_id,
+        query_id,
+        flips.flip_id,
+        bool_and(shifts.ended_at is not null and not shifts.is_query_gone) as is_over
+    from flips
+    inner join {{ ref('int_query_shifts') }} as shifts using (instance_id, query_id)
+    where shifts.shape = 'step' and shifts.direction = 1 and abs({{ hours_before('flips.flipped_at', 'shifts') }}) <= 24
+    group by instance_id, query_id, flips.flip_id
 ),
 
 evidence as (
@@ -47,7 +75,10 @@ evidence as (
         instances.plan_min_calls,
         instances.plan_regression_ratio,
         queries.query_text,
-        recent.recent_avg_ms,
+        recent.last_dt > instances.as_of_dt - 14 as still_runs,
+        slowdowns.is_over,
+        if(slowdowns.is_over is null, least(recent.lowest_avg_ms, recent.recent_avg_ms), recent.recent_avg_ms)
+            as later_avg_ms,
         coalesce(latency.before_calls, 0) as before_calls,
         coalesce(latency.after_calls, 0) as after_calls,
         round(latency.before_avg_ms, 6) as before_avg_ms,
@@ -58,7 +89,8 @@ evidence as (
     from flips
     inner join instances using (instance_id)
     left join latency using (instance_id, query_id, flip_id, flip_dt)
-    left join recent using (instance_id, query_id)
+    left join recent using (instance_id, query_id, flip_id)
+    left join slowdowns using (instance_id, query_id, flip_id)
     left join queries using (instance_id, query_id)
     where flips.flip_dt >= instances.own_since_dt
 ),
@@ -74,7 +106,8 @@ verdicts as (
             when inverse_ratio >= plan_regression_ratio or (after_avg_ms = 0 and before_avg_ms > 0) then 'IMPROVED'
             else 'NEUTRAL'
         end as verdict,
-        recent_avg_ms < before_avg_ms * least(plan_regression_ratio, sqrt(latency_ratio)) as is_back
+        coalesce(is_over, false)
+        or later_avg_ms < before_avg_ms * least(plan_regression_ratio, sqrt(latency_ratio)) as is_back
     from evidence
 )
 
@@ -98,6 +131,6 @@ select
     after_avg_ms,
     latency_ratio,
     next_flip_at is null as is_latest_flip,
-    coalesce(verdict = 'REGRESSED' and next_flip_at is null and not is_back, false) as is_in_force,
+    coalesce(verdict = 'REGRESSED' and next_flip_at is null and still_runs and not is_back, false) as is_in_force,
     {{ plan_reason() }} as reason
 from verdicts

@@ -81,7 +81,7 @@ models:
       - name: is_in_force
         data_type: boolean
         constraints: [{type: not_null}]
-        description: It regressed, it is the query's latest flip, and the query still runs and is still slower.
+        description: It regressed, it is the query's latest flip, and the query still runs, and latency has not come back.
       - name: reason
         data_type: varchar
         constraints: [{type: not_null}]
