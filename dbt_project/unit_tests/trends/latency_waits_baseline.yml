@@ -48,11 +48,10 @@ unit_tests:
         rows: |
           select *, 'orders' as instance_name, 'MYSQL' as engine, date '2026-03-29' as as_of_dt
           from (values
-            (1, true, date '-infinity', 500, 8),
-            (2, false, date '-infinity', 500, 8),
-            (3, true, date '2026-03-10', 500, 2),
-            (4, true, date '-infinity', 1, 2)
-          ) as given (instance_id, is_current, own_since_dt, baseline_top_queries, baseline_min_observations)
+            (1, true, 500, 8),
+            (2, false, 500, 8),
+            (4, true, 1, 2)
+          ) as given (instance_id, is_current, baseline_top_queries, baseline_min_observations)
       - input: ref('fct_wait_event_daily')
         format: csv
         rows: |
@@ -64,7 +63,6 @@ unit_tests:
           1,long_ago,io,2026-03-29,false,0,0,99999999,288,false
           1,first_sighting,io,2026-03-29,false,,,99999999,288,true
           2,retired,io,2026-03-29,false,5,5,5,288,false
-          3,predecessors,io,2026-03-09,false,5,5,5,288,false
     expect:
       format: csv
       rows: |
@@ -167,7 +165,7 @@ unit_tests:
         format: sql
         rows: &weekly |
           select *, date '2026-03-29' - 7 * cast(range as integer) as dt, 3 as hour, 3600 as observed_seconds
-          from range(8), (values (2, 'retired', 5), (3, 'reused', 5), (4, 'quiet', 5), (4, 'top', 6))
+          from range(8), (values (2, 'retired', 5), (4, 'quiet', 5), (4, 'top', 6))
             as given (instance_id, query_id, delta_calls)
       - input: ref('fct_query_hourly')
         format: sql
@@ -176,5 +174,4 @@ unit_tests:
       format: csv
       rows: |
         query_id,mean_delta_calls,observations
-        reused,5,3
         top,6,8

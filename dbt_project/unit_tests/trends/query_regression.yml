@@ -14,12 +14,11 @@ unit_tests:
         rows: |
           select *, 'MYSQL' as engine, date '2026-03-31' as as_of_dt
           from (values
-            (1, 'orders', true, date '-infinity', 30, 100, 2),
-            (2, 'retired', false, date '-infinity', 30, 100, 2),
-            (3, 'reused-id', true, date '2026-03-10', 30, 100, 2),
-            (4, 'strict', true, date '-infinity', 10, 10, 0)
+            (1, 'orders', true, 30, 100, 2),
+            (2, 'retired', false, 30, 100, 2),
+            (4, 'strict', true, 10, 10, 0)
           ) as given (
-            instance_id, instance_name, is_current, own_since_dt,
+            instance_id, instance_name, is_current,
             query_regression_pct, query_min_calls, query_noise_factor
           )
       - &no_shifts
@@ -137,7 +136,7 @@ unit_tests:
       rows:
         - {query_id: called, recent_calls: 100, increase_pct: 150.0, extra_time_ms: 300}
 
-  - name: three_days_a_retired_instance_and_a_predecessors_past_give_no_rows
+  - name: three_days_and_a_retired_instance_give_no_rows
     model: mart_query_regression
     given:
       - *now
@@ -152,8 +151,6 @@ unit_tests:
           1,a,2026-03-31,100,100,900,9
           2,a,2026-03-01,100,100,100,1
           2,a,2026-03-31,100,100,900,9
-          3,a,2026-03-09,100,100,100,1
-          3,a,2026-03-31,100,100,900,9
     expect:
       rows: []
 
@@ -199,9 +196,7 @@ unit_tests:
             (1, 'few_calls', date '2025-12-01', 99, 1),
             (1, 'few_calls', date '2026-01-01', 100, 9),
             (2, 'busy', date '2025-12-01', 100, 10),
-            (2, 'busy', date '2026-01-01', 9000, 11),
-            (3, 'predecessors', date '2025-12-01', 100, 1),
-            (3, 'predecessors', date '2026-03-01', 100, 9)
+            (2, 'busy', date '2026-01-01', 9000, 11)
           ) as given (instance_id, query_id, month, calls, ms)
     expect:
       format: csv
@@ -219,7 +214,7 @@ unit_tests:
         rows: |
           select
             1 as instance_id, 'orders' as instance_name, 'MYSQL' as engine, date '2026-03-30' as as_of_dt,
-            date '-infinity' as own_since_dt, 30 as query_regression_pct, 100 as query_min_calls,
+            30 as query_regression_pct, 100 as query_min_calls,
             2 as query_noise_factor
       - *no_shifts
       - input: ref('int_query_monthly')

@@ -42,12 +42,11 @@ unit_tests:
           select *, 'MYSQL' as engine, date '2026-03-31' as as_of_dt, timestamp '2026-01-01' as registered_at,
             1.5 as backup_policy_factor, 36 as backup_fallback_hours, null::double as log_backup_gap_hours,
             if(instance_id = 4, 12, null) as backup_gap_hours, instance_id = 11 as is_retired,
-            instance_id not in (12, 13) as collection_enabled,
-            if(instance_id = 14, date '2026-03-31', date '-infinity') as own_since_dt
+            instance_id not in (12, 13) as collection_enabled
           from (values
             (1, '36 hours'), (2, 'a minute more'), (3, 'weekly'), (4, 'own target'), (5, 'policy off'),
             (6, 'logs only'), (7, 'logs hide nothing'), (8, 'logs late'), (9, 'logs never'), (10, 'two policies'),
-            (11, 'deleted'), (12, 'off'), (13, 'off, still backed up'), (14, 'reused id')
+            (11, 'deleted'), (12, 'off'), (13, 'off, still backed up')
           ) as t (instance_id, instance_name)
       - input: ref('int_backup_policies')
         format: sql
@@ -73,7 +72,6 @@ unit_tests:
           9,2026-03-31 00:00:00,
           10,2026-03-30 00:00:00,
           13,2026-03-31 00:00:00,
-          14,2026-03-30 23:00:00,
     expect:
       format: csv
       rows: |
@@ -89,7 +87,6 @@ unit_tests:
         logs never,breach,ok,no_backup_observed,24,0,36,default,0
         two policies,breach,breach,,48,1,36,policy,0
         "off, still backed up",ok,ok,,24,0,36,policy,0
-        reused id,no_backup_observed,no_backup_observed,,,,36,default,
 
   - name: a_breach_says_what_went_wrong_and_that_a_held_day_may_hide_a_backup
     model: mart_backup_rpo
@@ -98,8 +95,8 @@ unit_tests:
       - input: ref('int_instance_targets')
         format: csv
         rows: |
-          instance_id,as_of_dt,own_since_dt,is_retired,collection_enabled,backup_gap_hours,log_backup_gap_hours
-          1,2026-03-31,2026-01-01,false,true,26,0.5
+          instance_id,as_of_dt,is_retired,collection_enabled,backup_gap_hours,log_backup_gap_hours
+          1,2026-03-31,false,true,26,0.5
       - input: ref('int_backup_policies')
         format: sql
         rows: select 2 as instance_id, 'FULL' as backup_type, 60 as interval_minutes, true as is_enabled

@@ -9,14 +9,13 @@ unit_tests:
       - input: ref('int_instance_targets')
         format: csv
         rows: |
-          instance_id,is_current,as_of_dt,own_since_dt,capacity_window_days,capacity
-          1,true,2026-03-31,2025-01-01,90,500
-          2,true,2026-03-31,2025-01-01,90,
-          3,true,2026-03-31,2025-01-01,90,
-          4,true,2026-03-31,2025-01-01,90,
-          5,true,2026-03-31,2025-01-01,14,
-          6,true,2026-03-31,2026-03-31,90,
-          7,false,2026-03-31,2025-01-01,90,
+          instance_id,is_current,as_of_dt,capacity_window_days,capacity
+          1,true,2026-03-31,90,500
+          2,true,2026-03-31,90,
+          3,true,2026-03-31,90,
+          4,true,2026-03-31,90,
+          5,true,2026-03-31,14,
+          7,false,2026-03-31,90,
       - input: ref('fct_instance_size_daily')
         format: csv
         rows: |
@@ -29,8 +28,6 @@ unit_tests:
           4,2026-01-01,10,40,,0
           5,2026-03-17,9,,,
           5,2026-03-18,10,,,
-          6,2026-03-30,9,,,
-          6,2026-03-31,10,,,
           7,2026-03-31,10,,,
     expect:
       format: csv
@@ -41,7 +38,6 @@ unit_tests:
         3,2026-03-31,autoextend,40,80
         4,2026-01-01,none,10,
         5,2026-03-18,none,10,
-        6,2026-03-31,none,10,
 
   - name: one_days_burst_is_no_trend_wherever_it_falls
     description: >

@@ -64,12 +64,11 @@ unit_tests:
         rows: select date '2026-03-31' as dt
       - input: ref('int_instance_targets')
         rows:
-          - {instance_id: 1, own_since_dt: 2020-01-01}
+          - {instance_id: 1}
       - input: ref('int_config_changes_marked')
         format: csv
         rows: |
           instance_id,change_id,dt,param_name,old_value,new_value,change_kind,is_noise
-          1,1,2019-12-31,an_earlier_instances,1,2,CHANGED,false
           1,2,2020-01-01,a,1,2,CHANGED,false
           1,3,2026-03-31,b,,on,ADDED,false
           1,4,2026-03-31,c,on,,REMOVED,false

@@ -11,10 +11,10 @@ unit_tests:
         input: ref('int_instance_targets')
         format: csv
         rows: |
-          instance_id,engine,is_current,as_of_dt,own_since_dt,index_min_days
-          1,POSTGRESQL,true,2026-03-31,2025-01-01,60
-          2,MONGODB,true,2026-03-31,2025-01-01,1
-          3,MYSQL,false,2026-03-31,2025-01-01,1
+          instance_id,engine,is_current,as_of_dt,index_min_days
+          1,POSTGRESQL,true,2026-03-31,60
+          2,MONGODB,true,2026-03-31,1
+          3,MYSQL,false,2026-03-31,1
       - input: ref('fct_index_daily')
         format: sql
         rows: |

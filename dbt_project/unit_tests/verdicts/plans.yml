@@ -35,9 +35,9 @@ unit_tests:
       - input: ref('int_instance_targets')
         format: csv
         rows: |
-          instance_id,as_of_dt,own_since_dt,plan_min_calls,plan_regression_ratio
-          1,2026-03-31,2026-01-01,100,1.3
-          2,2026-03-31,2026-01-01,10,2
+          instance_id,as_of_dt,plan_min_calls,plan_regression_ratio
+          1,2026-03-31,100,1.3
+          2,2026-03-31,10,2
       - input: ref('stg_published_days')
         format: sql
         rows: select date '2026-03-31' as dt
@@ -65,7 +65,6 @@ unit_tests:
           1,12,three days apart,2026-03-10,2026-03-10 12:00:00
           1,13,three days apart,2026-03-13,2026-03-13 12:00:00
           1,14,from no time at all,2026-03-10,2026-03-10 12:00:00
-          1,15,an earlier instance's,2025-12-31,2025-12-31 12:00:00
           2,16,own targets,2026-03-10,2026-03-10 12:00:00
       - input: ref('int_plan_latency')
         format: csv

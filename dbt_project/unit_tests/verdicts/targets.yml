@@ -5,11 +5,11 @@ unit_tests:
       - input: ref('dim_instance')
         format: csv
         rows: |
-          instance_id,instance_name,collection_enabled,is_retired,registered_at,previous_names
-          1,own,true,false,2026-01-01 10:00:00,
-          2,plain,true,false,2026-01-01 10:00:00,
-          3,deleted,true,true,2026-01-01 10:00:00,
-          4,off,false,false,2026-01-01 10:00:00,
+          instance_id,instance_name,collection_enabled,is_retired,registered_at
+          1,own,true,false,2026-01-01 10:00:00
+          2,plain,true,false,2026-01-01 10:00:00
+          3,deleted,true,true,2026-01-01 10:00:00
+          4,off,false,false,2026-01-01 10:00:00
       - input: ref('stg_targets')
         format: sql
         rows: |

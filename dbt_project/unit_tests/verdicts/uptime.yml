@@ -12,7 +12,7 @@ unit_tests:
         format: sql
         rows: |
           select *, 'MYSQL' as engine, instance_id != 13 as is_current, date '2026-03-31' as as_of_dt,
-            date '-infinity' as own_since_dt, if(instance_id = 12, 99.9, 99.5)::double as uptime_pct,
+            if(instance_id = 12, 99.9, 99.5)::double as uptime_pct,
             80 as uptime_min_coverage_pct, 20 as uptime_at_risk_pct,
             case instance_id
               when 10 then timestamp '2026-03-29 00:10:00' when 14 then timestamp '2026-04-01 09:00:00'

@@ -14,7 +14,6 @@ daily_steps as (
     from {{ ref('int_query_steps') }} as steps
     inner join {{ ref('int_query_lines') }} as lines using (instance_id, query_id)
     inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
-    where steps.dt - 21 >= instances.own_since_dt
 ),
 
 -- The days cannot be compared across a new query id or a long silence, so the weeks are.

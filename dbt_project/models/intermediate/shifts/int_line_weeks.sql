@@ -5,7 +5,6 @@ with
 lines as (
     select
         lines.*,
-        instances.own_since_dt,
         ln(1 + instances.query_regression_pct / 100) as min_rise
     from {{ ref('int_query_lines') }} as lines
     inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
@@ -43,7 +42,6 @@ select
     median(weeks.avg_ms) over three_weeks as recent_avg_ms
 from {{ ref('int_query_weeks') }} as weeks
 inner join moved using (instance_id, query_id)
-where weeks.first_at >= moved.own_since_dt
 window three_weeks as (
     partition by instance_id, moved.line_id order by weeks.first_at, query_id rows between 2 preceding and current row
 )

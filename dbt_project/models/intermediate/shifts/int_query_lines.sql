@@ -9,8 +9,6 @@ ids as (
         max(weeks.level) as highest_level,
         min(weeks.level) as lowest_level
     from {{ ref('int_query_weeks') }} as weeks
-    inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
-    where weeks.first_at >= instances.own_since_dt
     group by instance_id, query_id
 ),
 

@@ -12,7 +12,6 @@ sizes as (
     where
         {{ is_in_last_days('sizes.dt', 90) }}
         and instances.as_of_dt - sizes.dt < instances.capacity_window_days
-        and sizes.dt >= instances.own_since_dt
 ),
 
 -- Each limit has a measure of its own. A volume also holds logs and other databases, so tables won't do.

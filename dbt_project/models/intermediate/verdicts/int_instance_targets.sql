@@ -21,7 +21,6 @@ select
     instances.is_retired,
     published.as_of_dt,
     not instances.is_retired and instances.collection_enabled and published.as_of_dt is not null as is_current,
-    if(instances.previous_names is null, date '-infinity', cast(instances.registered_at as date) + 1) as own_since_dt,
     {{ target_columns() }}
 from instances
 cross join published

@@ -8,7 +8,3 @@ models:
         description: The newest published day. Every verdict takes its end as "now". NULL before the first one.
       - name: is_current
         description: The instance belongs in today's verdicts, being neither deleted nor switched off in DBTower.
-      - name: own_since_dt
-        description: >-
-          The first day whose facts are this instance's own. A reinstalled DBTower gives old ids to other
-          instances, and their past is not this one's.

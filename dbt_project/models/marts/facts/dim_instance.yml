@@ -44,5 +44,4 @@ models:
       - name: previous_names
         data_type: varchar
         description: >-
-          Other names this id has had, comma-separated, or NULL. DBTower was reinstalled and reused the id, so
-          facts from before registered_at belong to those instances.
+          Always NULL, and kept for compatibility. An instance that reuses an id in DBTower has an id of its own here.

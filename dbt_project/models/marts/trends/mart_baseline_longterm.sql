@@ -18,13 +18,11 @@ busiest as (
     select
         instance_id,
         query_id,
-        own_since_dt,
         baseline_min_observations,
         max(dt) - min(dt) as span_days
     from days
     inner join instances using (instance_id)
-    where dt >= own_since_dt
-    group by instance_id, query_id, own_since_dt, baseline_min_observations, baseline_top_queries
+    group by instance_id, query_id, baseline_min_observations, baseline_top_queries
     qualify
         row_number() over (partition by instance_id order by sum(delta_calls) desc, query_id asc)
         <= baseline_top_queries
@@ -57,7 +55,6 @@ rates as (
         delta_calls * 3600 * 1000 // observed_seconds as rate
     from whole_hours
     inner join queries using (instance_id, query_id)
-    where dt >= own_since_dt
 ),
 
 buckets as (

@@ -23,7 +23,6 @@ quarters as (
         cast(sum(days) as bigint) as days
     from months
     inner join instances using (instance_id)
-    where month >= own_since_dt
     group by instance_id, query_id, quarter_start
 ),
 

@@ -22,7 +22,6 @@ periods as (
         {{ latency_sums() }}
     from days
     inner join instances using (instance_id)
-    where dt >= own_since_dt
     group by instance_id, query_id, period_start, is_recent
 ),
 

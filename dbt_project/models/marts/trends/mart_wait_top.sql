@@ -17,7 +17,6 @@ waits as (
     select recent_waits.*
     from recent_waits
     inner join instances using (instance_id)
-    where dt >= own_since_dt
 ),
 
 sampled_days as (

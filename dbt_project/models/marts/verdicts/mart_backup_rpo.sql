@@ -29,11 +29,10 @@ latest as (
     select
         instance_id,
         {% for event in events %}
-            max(last_{{ event }}_at) filter (where last_{{ event }}_at >= own_since_dt) as last_{{ event }}_at,
+            max(last_{{ event }}_at) as last_{{ event }}_at,
         {% endfor %}
-        min(first_run_at) filter (where first_run_at >= own_since_dt) as first_run_at
+        min(first_run_at) as first_run_at
     from {{ ref('int_backup_months') }}
-    inner join instances using (instance_id)
     group by instance_id
 ),
 

@@ -34,4 +34,3 @@ select
     {{ config_change_reason() }} as reason
 from changes
 inner join instances using (instance_id)
-where changes.dt >= instances.own_since_dt

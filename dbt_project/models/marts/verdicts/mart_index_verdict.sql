@@ -29,10 +29,8 @@ indexes as (
 ),
 
 counted_days as not materialized (
-    select days.*
-    from days
-    inner join instances using (instance_id)
-    where days.counted_samples > 0 and days.dt >= instances.own_since_dt
+    select * from days
+    where counted_samples > 0
 ),
 
 activity as (

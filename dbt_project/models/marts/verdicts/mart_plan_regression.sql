@@ -92,7 +92,6 @@ evidence as (
     left join recent using (instance_id, query_id, flip_id)
     left join slowdowns using (instance_id, query_id, flip_id)
     left join queries using (instance_id, query_id)
-    where flips.flip_dt >= instances.own_since_dt
 ),
 
 verdicts as (

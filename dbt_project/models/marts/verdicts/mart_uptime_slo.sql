@@ -5,7 +5,7 @@ with
 instances as (
     select
         *,
-        greatest(as_of_dt - {{ window_days - 1 }}, own_since_dt) as window_start_dt
+        as_of_dt - {{ window_days - 1 }} as window_start_dt
     from {{ ref('int_instance_targets') }}
     where is_current
 ),
