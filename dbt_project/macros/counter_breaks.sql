@@ -17,6 +17,7 @@ whichever other days are in the build.
 {#- A key has leapt if it rose at this many times its own highest pace of the day. A real rush stays below. -#}
 {%- set leap_factor = 200 -%}
 {%- set rise = 'rise_' ~ events -%}
+{%- set count_before = 'cast(' ~ events ~ ' as double) - ' ~ rise -%}
 {%- set seconds = '(epoch(captured_at) - epoch(opened_at))' -%}
 {%- set is_within_day = 'cast(opened_at as date) = cast(captured_at as date)' -%}
 
@@ -139,7 +140,7 @@ leaps as (
     having coalesce(
         avg(cast(fell or {{ rise }} > {{ leap_factor }} * peak_pace * {{ seconds }} as integer))
             filter (where peak_pace > 0),
-        avg(cast(fell or {{ events }} - {{ rise }} between {{ min_events }} and {{ rise }} / 1.5 as integer))
+        avg(cast(fell or {{ count_before }} between {{ min_events }} and {{ rise }} / 1.5 as integer))
     ) > 0.5
 ),
 
