@@ -87,6 +87,7 @@ def add_registry(rows: Rows) -> None:
     rows.add("database_instance", **row, id=50, name="before-reinstall")
     rows.add("database_instance", **row, id=50, name="orders", revision=1)
     rows.add("database_instance", **row, id=50, name="orders", revision=2, team_label="shop")
+    rows.add("database_instance", **row, id=1, name="billing")
     rows.add("database_instance", **row, id=2, name="gone")
     rows.add("database_instance", **row, id=2, name="gone", revision=1, is_deleted=True)
 
@@ -195,6 +196,7 @@ def test_an_instance_is_its_latest_version_and_a_reused_id_makes_two(warehouse: 
         "select instance_name, team_label, collection_enabled, is_retired, previous_names"
         " from dim_instance order by instance_id"
     ) == [
+        ("billing", None, True, False, None),
         ("gone", None, True, True, None),
         ("before-reinstall", None, True, True, None),
         ("orders", "shop", True, False, None),
