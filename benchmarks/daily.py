@@ -8,11 +8,11 @@ from statistics import median
 
 from benchmarks import history
 from benchmarks.fleet import Fleet
-from benchmarks.history import ago
 from benchmarks.loading import FLEETING, fill_source, new_source
 from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typical
 from benchmarks.relay import relayed
 from elt import days
+from elt.clock import ago
 from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import run_dbt
 from lakehouse.demo.schema import transaction

@@ -11,6 +11,7 @@ from benchmarks.fleet import Fleet
 from benchmarks.loading import FLEETING, LASTING, fill_archive, fill_source, new_source
 from benchmarks.measuring import REPEATS, Figure, Home, seconds_of, typical
 from elt import days
+from elt.clock import ago
 from elt.specs import DATED, Type
 from elt.sql import literal
 from elt.transform import warehouse
@@ -24,10 +25,6 @@ from publish.lake import connect
 from publish.lock import locked
 from publish.metabase.cards import questions
 from publish.publish import publish
-
-
-def ago(count: int) -> date:
-    return days.yesterday() - days.DAY * (count - 1)
 
 
 def with_history(
