@@ -68,6 +68,7 @@ def patch_dbt():
     from dbt.adapters.duckdb.credentials import DuckDBCredentials
     from dbt_common.behavior_flags import BehaviorFlagRendered
     from dbt_common.clients.jinja import MacroFuzzEnvironment
+    from dbt_common.events.event_manager import EventManager
 
     # dbt discards a parse when one of these connection keys changes. No model reads the path.
     keys = DuckDBCredentials._connection_keys
@@ -80,6 +81,17 @@ def patch_dbt():
     MacroFuzzEnvironment.compile = _memoized(
         MacroFuzzEnvironment.compile, lambda env, source: (type(env), source)
     )
+    EventManager.fire_event = _without_debug_events(EventManager.fire_event)
+
+
+def _without_debug_events(fire_event):
+    """dbt formats each debug event before it finds that no log takes it."""
+
+    def fire(manager, e, level=None, *args, **options):
+        if (level or e.level_tag()) != "debug":
+            fire_event(manager, e, level, *args, **options)
+
+    return fire
 
 
 def _memoized(function, key_of):
