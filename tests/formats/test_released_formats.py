@@ -102,7 +102,7 @@ def test_it_is_read_whole(version, tmp_path, capsys):
 def test_it_can_be_added_to(version, tmp_path, capsys, source_url):
     env = install(version, tmp_path) | {"LAKEHOUSE_SOURCE_URL": source_url}
     source, day = Source(source_url), date(2026, 3, 1)
-    source.register(1)
+    source.register(1, since=day)  # As the archive knows it.
     source.sql("select setval('query_snapshot_id_seq', 1000)")
     source.late_row(day)
     [path] = (tmp_path / "storage" / "raw" / "query_snapshot" / f"dt={day}").rglob("part-000.parquet")
