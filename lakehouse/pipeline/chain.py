@@ -27,9 +27,11 @@ def execute(
 ) -> list[StageReport]:
     """However it ends, the run is recorded and each failure is alerted. Then the first error is raised."""
     options = policy.options_for(run.command, names)
-    # A source that is set wrongly is a failure of the offload, and is alerted. None at all is bad usage.
     needs_source = "offload" in options.steps or ("gate" in options.steps and options.asks_source)
-    if needs_source and SOURCE_SETTING not in settings.problems:
+    # A source that is set wrongly is left to fail the offload, if there is a webhook to hear of it.
+    is_alerted = SOURCE_SETTING in settings.problems and settings.webhook_url
+    if needs_source and settings.source is None and not is_alerted:
+        settings.require_valid()
         settings.require_source()
     if "offload" not in options.steps:
         runner.check_settings(settings, options)

@@ -67,7 +67,7 @@ def test_its_sql_mends_every_missing_grant_and_index(doctor, env, postgres, mini
     write_lake(env | more, "create table t as select 1 as n")
     after = doctor(**more)
     assert_green(after)
-    assert "honours conditional writes" in after.out and "snapshot 1 can be read" in after.out
+    assert "honours conditional writes" in after.out and "lake version 1 can be read" in after.out
 
 
 @pytest.mark.parametrize("revoked", ["usage on schema public", "connect on database {}"])
