@@ -158,9 +158,11 @@ def test_after_adopt_a_reused_id_shares_no_facts(site, source, published, empty_
     assert site.lake(INSTANCES) == expected and site.lake(FACTS)[:288] == published
     assert site.coverage(ago(1))[1].engine == "MONGODB"
     site.command("verify")
+    [reuse] = site.alerts.messages
+    assert "1 ids in raw/database_instance came back with other content" in reuse
     remove_all(site, "control")
     site.run()
-    assert site.lake(INSTANCES) == expected and site.alerts.messages == []
+    assert site.lake(INSTANCES) == expected and site.alerts.messages == [reuse]
     assert "Nothing needs adopting" in site.command("adopt", "--reason", "again").out
     site.with_env(LAKEHOUSE_SOURCE_URL=source.url).command("offload", expect=64)
 
@@ -189,7 +191,7 @@ def test_without_its_registry_a_storage_trusts_only_the_server_that_it_last_read
     source.fill(ago(1), 1)
     site.with_env(LAKEHOUSE_SOURCE_URL=clone().url).command("offload", expect=1)
     assert site.archived() == []
-    site.command("offload", expect=1)
+    assert "repaired from the source" in site.command("offload").err
     assert site.archived_ids() == source.ids()
 
 
