@@ -18,7 +18,7 @@ def attach(
 
     It holds no password and no key. Its comments say where the client finds them.
 
-    Example: lakehouse attach > lake.sql
+    Example: lakehouse attach --at 12
     """
     from lakehouse.config.settings import load_settings
     from publish.attach import attach_sql

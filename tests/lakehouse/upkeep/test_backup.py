@@ -93,7 +93,7 @@ def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, sourc
     lose(site)
     assert "lakehouse restore" in site.command("backup", expect=2).err
     source.purge_queries(ago(1))
-    site.command("offload")
+    offload_without_the_backup(site)
     assert backups.storage_is_behind(site.settings)
     assert "history that the storage lacks" in site.command("backup", expect=2).err
     assert files(backup) == good
@@ -124,7 +124,7 @@ def test_another_archives_backup_is_neither_written_nor_restored(site, source, b
     theirs = files(backup)
     lose(site)
     source.sql("update database_instance set created_at = created_at + interval '1 day' where id = 1")
-    site.command("offload")
+    offload_without_the_backup(site)
     ours = files(site)
     for command in ("backup", "restore"):
         assert "belongs to another archive" in site.command(command, expect=2).err
