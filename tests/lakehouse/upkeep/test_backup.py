@@ -88,6 +88,11 @@ def test_a_record_that_is_json_but_does_not_fit_its_schema_is_damage_too(site, b
         assert records.read_record(spoiled.store, key) == good
 
 
+def offload_without_the_backup(site):
+    """With it, the offload would restore an emptied storage."""
+    site.with_env(LAKEHOUSE_BACKUP_URL="").command("offload")
+
+
 def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, source, backup, saved):
     good = files(backup)
     lose(site)
