@@ -46,6 +46,11 @@ def lose(site, *folders):
             site.remove(key)
 
 
+def offload_without_the_backup(site):
+    """With it, the offload would restore an emptied storage."""
+    site.with_env(LAKEHOUSE_BACKUP_URL="").command("offload")
+
+
 def assert_sound(site):
     """Objects, manifests and indexes agree, with the tags of this very store."""
     described, indexes = {}, archive_of(site.settings).indexes()

@@ -11,7 +11,7 @@ from elt import clock
 from elt.errors import RefusedError
 from elt.storage import records
 from lakehouse.upkeep import backup as backups
-from tests.support.backup import acceptance, assert_sound, files, lose
+from tests.support.backup import acceptance, assert_sound, files, lose, offload_without_the_backup
 from tests.support.child import Boundary, Child
 from tests.support.site import ON_BOTH, object_key
 from tests.support.source import ago
@@ -86,11 +86,6 @@ def test_a_record_that_is_json_but_does_not_fit_its_schema_is_damage_too(site, b
         assert records.read_record((backup if spoiled is site else site).store, key) == good
         site.command("restore" if spoiled is site else "backup")
         assert records.read_record(spoiled.store, key) == good
-
-
-def offload_without_the_backup(site):
-    """With it, the offload would restore an emptied storage."""
-    site.with_env(LAKEHOUSE_BACKUP_URL="").command("offload")
 
 
 def test_an_emptied_storage_is_refused_even_once_a_run_has_filled_it(site, source, backup, saved):

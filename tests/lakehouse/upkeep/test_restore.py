@@ -14,7 +14,7 @@ from elt.archive.manifest import read_manifest
 from elt.specs import QUERIES
 from elt.storage import records
 from lakehouse.upkeep import backup as backups
-from tests.support.backup import acceptance, assert_sound, files, lose
+from tests.support.backup import acceptance, assert_sound, files, lose, offload_without_the_backup
 from tests.support.child import Boundary, Child
 from tests.support.site import ON_BOTH, object_key
 from tests.support.source import ago, at
@@ -130,7 +130,7 @@ def test_a_lost_storage_that_a_run_has_refilled_ends_as_the_union(site, source, 
     source.sql("update database_instance set team_label = 'new' where id = 1")
     source.sql("delete from database_instance where id = 3")
     source.sql("update backup_run set verify_status = 'VERIFIED' where instance_id = 1")
-    site.command("offload")
+    offload_without_the_backup(site)
     assert read_index(site.store, QUERIES).day(ago(8)).purged_before
     records.write_record(site.store, told, {"acceptances": entries[1:]})
 
@@ -160,7 +160,7 @@ def test_rows_that_a_run_has_saved_again_keep_the_hash_that_acceptances_know(sit
     site.command("backup")
     accepted = read_index(site.store, QUERIES).day(ago(1)).content_hash
     lose(site)
-    site.command("offload")
+    offload_without_the_backup(site)
     assert read_index(site.store, QUERIES).day(ago(1)).content_hash != accepted
     site.command("restore")
     assert read_index(site.store, QUERIES).day(ago(1)).content_hash == accepted
@@ -181,7 +181,7 @@ def test_a_run_fills_an_emptied_storage_from_the_backup(site, source, backup):
 def test_two_histories_of_the_same_hours_are_not_mixed(site, source, backup, saved):
     lose(site)
     source.sql("update query_snapshot set calls = calls + 1 where instance_id = 1")
-    site.command("offload")
+    offload_without_the_backup(site)
     ours = site.archived()
     assert f"{KEY} has another history" in site.command("restore", expect=2).err
     assert site.archived() == ours
