@@ -228,7 +228,7 @@ def test_a_restore_killed_at_any_stage_is_finished_by_the_next(site, source, bac
         "control/index/query_snapshot",
     )
     lose(site)
-    site.command("offload")
+    offload_without_the_backup(site)
     for stage in stages:
         killed = Child(site.env, "restore", kill_at=Boundary(f"after store {stage}")).outcome()
         assert killed.status == -signal.SIGKILL, stage
