@@ -7,9 +7,10 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from elt.errors import UsageError
 from elt.storage.modes import closed_to_others
@@ -17,7 +18,35 @@ from lakehouse import commands, interrupts
 from lakehouse.failures import classify
 from lakehouse.terminal import start_logging, tell
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+# The commands by what the user is doing, in the order of `--help`.
+GROUPS = {
+    "Get started": ("demo", "doctor", "run"),
+    "Look after the databases": ("findings", "ack", "compare", "queries", "mark", "report"),
+    "Explore the lake": ("sql", "attach", "explain", "docs", "provision"),
+    "Watch the pipeline": ("status", "verify", "deadman"),
+    "Look after the archive": ("backup", "restore", "maintain", "rebuild", "hold", "accept", "adopt"),
+    "Run one stage": ("offload", "gate", "transform", "publish", "writeback"),
+}
+
+
+class _GroupedCommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        grouped = {name for names in GROUPS.values() for name in names}
+        width = max(map(len, self.commands))
+        for title, names in {**GROUPS, "Other": sorted(self.commands.keys() - grouped)}.items():
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
+                for name in names
+                if name in self.commands
+            ]
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+app = typer.Typer(
+    cls=_GroupedCommands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for _module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
 

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from difflib import get_close_matches
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from elt.errors import LakehouseError, UsageError
+from elt.names import unknown_name
 from elt.sql import identifier
 from publish.lake import NOTHING_PUBLISHED, Lake, connect
 from publish.pipeline_tables import PUBLISHED_DAYS, PUBLISHED_TABLES
@@ -124,5 +124,4 @@ def _instance_id(con: DuckDBPyConnection, given: str) -> int:
 
 def _require(name: str, choices: Collection[str], absent: str) -> None:
     if name not in choices:
-        nearest = get_close_matches(name, [choice for choice in choices if choice], n=3, cutoff=0)
-        raise UsageError(f"{absent} '{name[:80]}'. The nearest are: {', '.join(nearest)}.")
+        raise unknown_name(absent, name, choices)
