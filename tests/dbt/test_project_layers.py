@@ -6,7 +6,7 @@ from typing import Any
 import duckdb
 import pytest
 
-from elt.transform import inputs
+from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import Dbt, run_dbt
 from publish.dashboards import load_dashboards
 from publish.dashboards.sql import why_empty
@@ -20,8 +20,13 @@ UNDATED_SOURCES = {"database_instance", "backup_policy_entity", "targets", "publ
 
 
 @pytest.fixture(scope="module")
-def manifest(tmp_path_factory: pytest.TempPathFactory) -> Any:
-    return run_dbt(Dbt(tmp_path_factory.mktemp("layers")), ["parse"])
+def dbt(tmp_path_factory: pytest.TempPathFactory) -> Dbt:
+    return Dbt(tmp_path_factory.mktemp("layers"))
+
+
+@pytest.fixture(scope="module")
+def manifest(dbt: Dbt) -> Any:
+    return run_dbt(dbt, ["parse"])
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +95,36 @@ def test_sources_are_the_tables_and_columns_of_the_specs(manifest: Any) -> None:
     assert {source.name: set(source.columns) for source in manifest.sources.values()} == {
         name: set(columns) for name, columns in tables
     }
+
+
+def test_every_source_and_staging_column_has_a_description(manifest, models) -> None:
+    staging = [model for model in models.values() if model.fqn[1] == "staging"]
+    described = [*manifest.sources.values(), *staging]
+
+    assert [each.name for each in described if not each.description] == []
+    assert [
+        (each.name, name) for each in described for name, c in each.columns.items() if not c.description
+    ] == []
+
+
+def test_staging_describes_the_columns_that_it_selects(dbt, models) -> None:
+    with warehouse.connect(dbt) as con:
+        inputs.create_empty(con)
+    run_dbt(dbt, ["compile", "--select", "staging"])
+    compiled = (dbt.target / "compiled").rglob("stg_*.sql")
+    with warehouse.connect(dbt) as con:
+        selected = {path.stem: set(con.sql(path.read_text("utf-8")).columns) for path in compiled}
+
+    assert selected == {
+        model.name: set(model.columns) for model in models.values() if model.fqn[1] == "staging"
+    }
+
+
+def test_the_overview_links_to_pages_that_exist(manifest) -> None:
+    overview = manifest.docs["doc.dbtower_lakehouse.__overview__"].block_contents
+    linked = set(re.findall(r"#!/\w+/([\w.]+)", overview))
+
+    assert linked and linked <= {*manifest.nodes, *manifest.sources, *manifest.exposures}
 
 
 def test_each_dashboard_is_an_exposure_of_the_models_that_it_reads(manifest, models) -> None:

@@ -143,7 +143,7 @@ def test_with_the_home_gone_the_project_is_compiled_once_and_again_when_it_chang
     assert load_project(dbt).upstream("b") == ["b", "a"] and not dbt.warehouse.exists()
 
 
-def test_the_lineage_site_opens_from_a_file_and_asks_nothing_of_the_network(capsys, tmp_path):
+def test_the_lineage_site_opens_on_our_overview_and_asks_nothing_of_the_network(capsys, tmp_path):
     from playwright.sync_api import sync_playwright
 
     chromium, site = services.program("chromium"), tmp_path / "lineage.html"
@@ -152,7 +152,9 @@ def test_the_lineage_site_opens_from_a_file_and_asks_nothing_of_the_network(caps
         browser = playwright.chromium.launch(executable_path=chromium)
         page, asked = browser.new_page(offline=True), []
         page.on("request", lambda request: asked.append(request.url))
-        page.goto(f"{site.as_uri()}#!/model/model.dbtower_lakehouse.fct_query_daily", timeout=120_000)
+        page.goto(site.as_uri(), timeout=120_000)
+        overview = page.locator(".app-content", has=page.get_by_role("heading", name="DBTower lakehouse"))
+        overview.get_by_role("link", name="fct_query_daily").click(timeout=120_000)
         row = page.locator("tr", has_text="avg_latency_ms").first.inner_text(timeout=120_000)
         browser.close()
     assert "DOUBLE" in row and "Mean time per call" in row
