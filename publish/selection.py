@@ -116,7 +116,9 @@ class Selection:
             ids = {each.id for found in matches.values() for each in found}
             kept = [each for each in kept if each.id in ids]
             in_lake = [each.values[name] for found in matches.values() for each in found] or [None]
-            spelled[name] = values if name == "engine" else tuple(dict.fromkeys(in_lake))
+            spelled[name] = tuple(dict.fromkeys(in_lake))
+            if name == "engine":
+                spelled[name] = values
         return Chosen(tuple(kept), spelled)
 
 
@@ -131,6 +133,11 @@ def matching(instances: Collection[Instance], name: str, value: str) -> list[Ins
     if not found and _means_no_label(name, value):
         return [each for each in instances if each.values[name] is None]
     return found
+
+
+def applies_to(scope: Mapping[str, Sequence[str]], instance: Instance) -> bool:
+    """Whether a mark's filters choose this instance, as it is labelled today."""
+    return all(any(matching([instance], name, value) for value in values) for name, values in scope.items())
 
 
 def read_instances(con: "DuckDBPyConnection") -> list[Instance]:
