@@ -11,6 +11,33 @@ class Display(StrEnum):
     LINE = auto()
     # Stacked.
     BAR = auto()
+    # The rest are tables in Metabase.
+    # One row, as labelled figures.
+    FACTS = auto()
+    # What happened when, for the page's charts: `at`, `dt`, `event`, `what`, `ended_at` and `query_id`.
+    EVENTS = auto()
+    # Each row is a plan flip, with the two plans side by side.
+    PLANS = auto()
+    # The heaviest queries. The report ranks them again for the dates chosen in the browser.
+    RANKING = auto()
+
+
+class Scope(StrEnum):
+    """What a dashboard is about. The report has a page for each instance and for each query."""
+
+    FLEET = auto()
+    INSTANCE = auto()
+    QUERY = auto()
+
+
+class When(StrEnum):
+    """Which dates a card can speak of."""
+
+    # A verdict as of the newest published day. It is left out if the dates do not include that day.
+    NOW = auto()
+    # It stands in for such verdicts. The report shows it only when they are left out.
+    PAST = auto()
+    ALWAYS = auto()
 
 
 class Kind(StrEnum):
@@ -43,6 +70,10 @@ class Kind(StrEnum):
     DAYS = auto()
     HOURS = auto()
     MINUTES = auto()
+    # A query's id, which is shown as the query's title.
+    QUERY = auto()
+    # A sentence that may name any instance, so it is left out when instances are chosen.
+    FLEET_NOTE = auto()
 
 
 class Stroke(StrEnum):
@@ -77,14 +108,14 @@ class Card:
     columns: tuple[Column, ...]
     # Why there are no rows.
     empty: str
-    # If this query has no rows either, nothing could be judged, and `unjudged` is the reason instead.
+    # A query for the instance_id of each instance that can be judged. `unjudged` says why others cannot.
     judged: str | None = None
     unjudged: str = ""
     # A chart of one thing at a time lists the things, most urgent first. `sql` and `captions` read
     # them as `chosen`. `captions` gives each a `subject` (its name) and a `caption`.
     subjects: str | None = None
     captions: str = "from chosen"
-    # The key of such a chart, which a row of this card leads to.
+    # The key of the card, on the instance's or the query's page, that a row leads to.
     opens: str | None = None
     # Rows in view at first.
     rows: int = 10
@@ -94,6 +125,19 @@ class Card:
     log_scale: bool = False
     # The source tables that an empty card is an all-clear on. Instances that did not send them are named.
     rests_on: tuple[str, ...] = ()
+    # The column that dates a row, or the two with its first and last day. A NULL last day is still open.
+    dates: tuple[str, ...] = ()
+    when: When = When.ALWAYS
+    # A chart has one series for each value of this column. Its columns are the axis, this one and the value.
+    by: str | None = None
+    # A fleet chart whose rows have an instance_id is summed over the instances, or averaged with this weight.
+    weight: str | None = None
+    # The kinds of finding that this card is the evidence for.
+    evidence_for: tuple[str, ...] = ()
+    # It is hidden while it is empty.
+    optional: bool = False
+    # That of its dashboard.
+    scope: Scope = Scope.FLEET
 
     @property
     def is_chart(self) -> bool:
@@ -108,3 +152,4 @@ class Dashboard:
     cards: tuple[Card, ...]
     # About the pipeline, not the fleet.
     apart: bool = False
+    scope: Scope = Scope.FLEET

@@ -2,10 +2,17 @@
 
 That much is Metabase's own syntax. These shorthands are expanded first:
 
-    $fleet              the instance and engine filters
-    $dates(column)      the two date filters
-    $period(column, N)  the same, and the newest N days while they are unset
-    $newest_day         the newest published day
+    $fleet                   the filters that choose instances, on `instance_id`
+    $query                   the query filter
+    $dates(day)              the two date filters
+    $dates(first, last)      the same, for rows that span days. A NULL `last` is still open
+    $period(day, N)          as $dates, and the newest N days while they are unset
+    $period(first, last, N)
+    $first_day(N)            the first day of that period
+    $last_day                its last
+    $newest_day              the newest published day
+    $is_now                  whether the dates include that day
+    $facts(table)            a fact table under each instance's latest id, which is the one that verdicts use
 """
 
 import re
@@ -14,14 +21,51 @@ from collections.abc import Mapping
 from elt.sql import literal
 from publish.dashboards.model import Card
 
-FILTERS = {"instance": "Instance", "engine": "Engine", "query": "Query id", "from": "From", "to": "To"}
+FILTERS = {
+    "instance": "Instance",
+    "engine": "Engine",
+    "team": "Team",
+    "environment": "Environment",
+    "region": "Region",
+    "cluster": "Cluster",
+    "query": "Query id",
+    "kind": "Evidence for",
+    "from": "From",
+    "to": "To",
+    "before": "Before",
+    "after": "After",
+}
 DATE_FILTERS = ("from", "to")
+# What each filter that chooses instances compares in dim_instance. As in the commands, `none` is no label.
+FLEET_FILTERS = {
+    "instance": "instance_name",
+    "engine": "engine",
+    "team": "coalesce(team_label, 'none')",
+    "environment": "coalesce(environment, 'none')",
+    "region": "coalesce(region, 'none')",
+    "cluster": "coalesce(cluster_label, 'none')",
+}
 
 _FLEET = "[[and instance_name in ({{instance}})]] [[and engine in ({{engine}})]]"
-_NEWEST_DAY = "(select max(dt) from pipeline_published_days)"
 # The driver binds a date as a timestamp.
 _FROM, _TO = "cast({{from}} as date)", "cast({{to}} as date)"
-_LAST_DAY = f"coalesce([[{_TO},]] {_NEWEST_DAY})"
+# Each may use those that follow it.
+_SHORTHANDS = {
+    r"\$fleet\b": _FLEET,
+    r"\$query\b": "[[and query_id in ({{query}})]]",
+    r"\$facts\((\w+)\)": (
+        r"(select facts.* replace (latest_instance_id as instance_id) "
+        r"from \1 as facts join dim_instance using (instance_id))"
+    ),
+    r"\$is_now\b": f"(true [[and {_FROM} <= $newest_day]] [[and {_TO} >= $newest_day]])",
+    r"\$dates\((\w+)\)": rf"[[and \1 >= {_FROM}]] [[and \1 <= {_TO}]]",
+    r"\$dates\((\w+), (\w+)\)": rf"[[and coalesce(\2, $newest_day) >= {_FROM}]] [[and \1 <= {_TO}]]",
+    r"\$period\((\w+), (\d+)\)": r"and \1 >= $first_day(\2) and \1 <= $last_day",
+    r"\$period\((\w+), (\w+), (\d+)\)": r"and coalesce(\2, $last_day) >= $first_day(\3) and \1 <= $last_day",
+    r"\$first_day\((\d+)\)": rf"coalesce([[{_FROM},]] $last_day - \1 + 1)",
+    r"\$last_day\b": f"coalesce([[{_TO},]] $newest_day)",
+    r"\$newest_day\b": "(select max(dt) from pipeline_published_days)",
+}
 _VARIABLE = re.compile(r"\{\{(\w+)\}\}")
 
 
@@ -36,13 +80,9 @@ def card_sql(card: Card, sql: str, keep: str = "position = 1") -> str:
             f"select *, rank() over (partition by instance_id order by position) as place from ({ranked})"
         )
         sql = f"with chosen as (select * exclude (place) from ({placed}) where {keep})\nfrom (\n{sql})"
-    sql = re.sub(r"\$dates\((\w+)\)", rf"[[and \1 >= {_FROM}]] [[and \1 <= {_TO}]]", sql)
-    sql = re.sub(
-        r"\$period\((\w+), (\d+)\)",
-        rf"and \1 >= coalesce([[{_FROM},]] {_LAST_DAY} - \2 + 1) and \1 <= {_LAST_DAY}",
-        sql,
-    )
-    return sql.replace("$fleet", _FLEET).replace("$newest_day", _NEWEST_DAY).strip()
+    for shorthand, meaning in _SHORTHANDS.items():
+        sql = re.sub(shorthand, meaning, sql)
+    return sql.strip()
 
 
 def why_empty(card: Card) -> str:
@@ -76,11 +116,14 @@ def filters_in(sql: str) -> list[str]:
 
 
 def bind(sql: str, values: Mapping[str, object]) -> tuple[str, list[object]]:
-    """The statement and its parameters, as Metabase would make them."""
+    """The statement and its parameters, as Metabase would make them. A list or tuple is several values."""
+    listed = {name: value if isinstance(value, list | tuple) else [value] for name, value in values.items()}
+    given = {name: each for name, each in listed.items() if each}
     sql = re.sub(
         r"\[\[(.*?)\]\]",
-        lambda clause: clause[1] if set(_VARIABLE.findall(clause[1])) <= set(values) else "",
+        lambda clause: clause[1] if set(_VARIABLE.findall(clause[1])) <= set(given) else "",
         sql,
         flags=re.DOTALL,
     )
-    return _VARIABLE.sub("?", sql), [values[name] for name in _VARIABLE.findall(sql)]
+    statement = _VARIABLE.sub(lambda variable: ", ".join("?" * len(given[variable[1]])), sql)
+    return statement, [value for name in _VARIABLE.findall(sql) for value in given[name]]
