@@ -116,6 +116,12 @@ def releases_and_a_failover():
         on(NEW_PRIMARY, "writes", since(6)),
         on(OLD_PRIMARY, "reads", factor(0.01, ago(6))),
         on(NEW_PRIMARY, "reads", 0.01 * factor(100, ago(6))),
+        on(OLD_PRIMARY, "reads in a rush", factor(0.01, ago(6))),
+        on(NEW_PRIMARY, "reads in a rush", 0.01 * factor(500, ago(6))),
+        on(OLD_PRIMARY, "shared reads", factor(0.7, ago(6))),
+        on(NEW_PRIMARY, "shared reads", 0.01 * factor(30, ago(6))),
+        on(OLD_PRIMARY, "retries", 0.02 * factor(0.01, ago(6))),
+        on(NEW_PRIMARY, "retries", 0.01 * factor(100, ago(6))),
         on(OLD_PRIMARY, "loop", 0.02),
         on(NEW_PRIMARY, "loop", 0.02 * factor(50, ago(6))),
     ]
@@ -194,6 +200,11 @@ def test_the_findings_are_what_is_slower_or_busier_now_and_costs_enough(warehous
     )
 
 
+def test_a_slowdown_that_is_small_and_costs_little_is_a_notice(warehouse):
+    notices = [row["query_id"] for row in findings_of(warehouse, STORIES) if row["severity"] == "notice"]
+    assert notices == ["after a bad day"]
+
+
 def test_an_edit_and_a_few_busy_days_are_findings_only_if_they_add_more_than_that(warehouse):
     assert {(row["query_id"], row["kind"]) for row in findings_of(warehouse, RELEASED)} == {
         ("edited badly", "new_query"),
@@ -203,8 +214,9 @@ def test_an_edit_and_a_few_busy_days_are_findings_only_if_they_add_more_than_tha
 
 def test_calls_that_a_failover_moved_are_neither_new_nor_a_surge(warehouse):
     assert findings_of(warehouse, OLD_PRIMARY) == []
-    assert [(row["query_id"], row["kind"]) for row in findings_of(warehouse, NEW_PRIMARY)] == [
-        ("loop", "call_surge")
+    assert sorted((row["query_id"], row["kind"]) for row in findings_of(warehouse, NEW_PRIMARY)) == [
+        ("loop", "call_surge"),
+        ("retries", "call_surge"),
     ]
 
 

@@ -7,9 +7,11 @@
         correlation as status,
         {{ config_impact_finding_words() }},
         change_dt as since_dt,
-        24 as tier,
+        -- The queries that a change hurt have findings of their own. It adds a warning if the whole instance shows it.
+        if(correlation != 'followed_by_size_growth' and bool_and(latency_ratio < config_latency_ratio), 30.95, 24) as tier,
         epoch(changed_at) as weight
     from {{ ref('mart_config_impact') }}
+    inner join {{ ref('int_instance_targets') }} using (instance_id)
     where
         correlation in ('followed_by_regression', 'followed_by_latency_rise', 'followed_by_size_growth')
         and is_latest_change

@@ -26,8 +26,8 @@
             reason,
             {{ plan_regression_finding_words() }},
             flip_dt as since_dt,
-            22 as tier,
-            (after_avg_ms - before_avg_ms) * after_calls / 3 as weight
+            (after_avg_ms - before_avg_ms) * after_calls / 3 as weight,
+            if({{ is_minor_slowdown('after_avg_ms', 'flip_dt') }}, 30.9, 22) as tier
         from {{ ref('mart_plan_regression') }} as flips
         inner join instances using (instance_id)
         where
@@ -104,9 +104,8 @@
             reason,
             {{ query_regression_finding_words() }},
             cast(onset_at as date) as since_dt,
-            -- Over a whole fleet, noise makes some small slowdowns that pass within the week.
-            if(latency_ratio < 1.5 and instances.as_of_dt - cast(onset_at as date) < 7, 30.9, 23) as tier,
-            extra_ms_per_day as weight
+            extra_ms_per_day as weight,
+            if({{ is_minor_slowdown('current_avg_ms', 'since_dt') }}, 30.9, 23) as tier
         from unexplained
         anti join crowds using (instance_id, instance_onset_at)
         inner join instances using (instance_id)
@@ -121,6 +120,13 @@
     select * from plans
     union all by name
     select * from slower_queries
+{%- endmacro %}
+
+
+{#- Over a whole fleet, noise and busy weeks make some small slowdowns. They cost little, or pass within the week. -#}
+{% macro is_minor_slowdown(slow_ms, since_dt) -%}
+    {{ slow_ms }} < 1.8 * before_avg_ms and weight < 30 * 1000 * instances.query_min_extra_seconds
+    or {{ slow_ms }} < 1.5 * before_avg_ms and instances.as_of_dt - {{ since_dt }} < 7
 {%- endmacro %}
 
 

@@ -12,7 +12,8 @@ unit_tests:
           select range as instance_id, 'db' as instance_name, 'MYSQL' as engine, range != 3 as is_current,
             date '2026-03-31' as as_of_dt, 10 as query_min_extra_seconds, []::varchar[] as ignored_kinds,
             range as latest_instance_id, timestamp '2026-01-01' as registered_at,
-            null::double as log_backup_gap_hours, range as cluster_key, registered_at as first_registered_at
+            null::double as log_backup_gap_hours, range as cluster_key, registered_at as first_registered_at,
+            1.3 as config_latency_ratio
           from range(1, 5)
       - input: ref('dim_query')
         rows:
@@ -57,6 +58,7 @@ unit_tests:
           instance_id,query_id,flip_dt,verdict,is_in_force,before_avg_ms,after_avg_ms,after_calls
           1,flipped,2026-03-02,REGRESSED,true,1,2,30000
           1,few calls,2026-03-02,REGRESSED,true,1,2,29999
+          1,small flip,2026-03-02,REGRESSED,true,1,1.4,90000
           1,long ago,2026-03-01,REGRESSED,true,1,2,30000
           1,flipped back,2026-03-20,REGRESSED,false,1,2,30000
           1,better,2026-03-20,IMPROVED,false,2,1,30000
@@ -64,13 +66,15 @@ unit_tests:
       - input: ref('mart_query_shift')
         format: csv
         rows: |
-          instance_id,query_id,is_slower,is_in_force,extra_ms_per_day,latency_ratio,onset_at
-          1,flipped,true,true,900000,2,2026-03-01
-          1,cheap,true,true,10000,1.49,2026-03-24 23:00:00
-          1,too cheap,true,true,9999,2,2026-03-01
-          2,costly,true,true,50000,1.5,2026-03-29
-          2,small and young,true,true,60000,1.49,2026-03-25
-          2,over,true,false,99000,2,2026-03-01
+          instance_id,query_id,is_slower,is_in_force,extra_ms_per_day,before_avg_ms,current_avg_ms,onset_at
+          1,flipped,true,true,900000,1,2,2026-03-01
+          1,cheap,true,true,10000,1,1.8,2026-03-29
+          1,too cheap,true,true,9999,1,2,2026-03-01
+          2,costly,true,true,400000,1,1.5,2026-03-29
+          1,small for a week,true,true,300000,1,1.49,2026-03-24 23:00:00
+          2,small and young,true,true,600000,1,1.49,2026-03-25
+          2,small and cheap,true,true,299999,1,1.79,2026-03-01
+          2,over,true,false,99000,1,2,2026-03-01
       - input: ref('mart_query_traffic')
         format: csv
         rows: |
@@ -80,13 +84,14 @@ unit_tests:
       - input: ref('mart_config_impact')
         format: csv
         rows: |
-          instance_id,change_key,change_dt,changed_at,correlation,is_latest_change,has_recovered
-          1,a,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false
-          1,b,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false
-          1,undone,2026-03-10,2026-03-10 10:00:00,followed_by_regression,false,false
-          1,recovered,2026-03-09,2026-03-09 10:00:00,followed_by_latency_rise,true,true
-          1,harmless,2026-03-11,2026-03-11 10:00:00,followed_by_plan_flip,true,false
-          1,long ago,2026-03-01,2026-03-01 10:00:00,followed_by_size_growth,true,false
+          instance_id,change_key,change_dt,changed_at,correlation,is_latest_change,has_recovered,latency_ratio
+          1,a,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3
+          1,b,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3
+          1,one query,2026-03-02,2026-03-02 10:00:00,followed_by_regression,true,false,1.29
+          1,undone,2026-03-10,2026-03-10 10:00:00,followed_by_regression,false,false,2
+          1,recovered,2026-03-09,2026-03-09 10:00:00,followed_by_latency_rise,true,true,2
+          1,harmless,2026-03-11,2026-03-11 10:00:00,followed_by_plan_flip,true,false,1
+          1,long ago,2026-03-01,2026-03-01 10:00:00,followed_by_size_growth,true,false,1
       - input: ref('mart_index_verdict')
         format: csv
         rows: |
@@ -107,17 +112,21 @@ unit_tests:
         7,warning,2,Table size,accelerating
         8,warning,1,select 1,REGRESSED
         9,warning,2,costly,slower
-        10,warning,1,cheap,slower
-        11,warning,1,busy,surge
-        12,warning,1,a and 1 more,followed_by_latency_rise
-        13,warning,2,Uptime,at_risk
-        14,warning,1,Data files,d90
-        15,notice,1,No sizes from any instance,stopped
-        16,notice,2,No queries,stopped
-        17,notice,2,Uptime,insufficient_coverage
-        18,notice,2,small and young,slower
-        19,notice,2,t.large,candidate_unused
-        20,notice,1,t.unsized,candidate_unused
+        10,warning,1,small for a week,slower
+        11,warning,1,cheap,slower
+        12,warning,1,busy,surge
+        13,warning,1,a and 1 more,followed_by_latency_rise
+        14,warning,2,Uptime,at_risk
+        15,warning,1,Data files,d90
+        16,notice,1,No sizes from any instance,stopped
+        17,notice,2,No queries,stopped
+        18,notice,2,Uptime,insufficient_coverage
+        19,notice,2,small and young,slower
+        20,notice,2,small and cheap,slower
+        21,notice,1,small flip,REGRESSED
+        22,notice,1,one query,followed_by_regression
+        23,notice,2,t.large,candidate_unused
+        24,notice,1,t.unsized,candidate_unused
 
   - name: the_weekly_report_counts_from_monday_and_weights_uptime_by_time
     model: mart_weekly_ops_report

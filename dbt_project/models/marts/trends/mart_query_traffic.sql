@@ -172,20 +172,34 @@ surges as (
         )
 ),
 
--- Calls that another node of the cluster has lost have only moved, as after a failover.
-moves as (
+-- Calls that the cluster's other nodes have lost have only moved, as after a failover.
+losses as (
     select
         surges.instance_id,
-        surges.line_id
+        surges.line_id,
+        median(recent_days.calls) filter (where recent_days.dt < surges.since_dt) as had_calls,
+        had_calls - coalesce(median(recent_days.calls) filter (where recent_days.dt > surges.since_dt), 0)
+            as lost_calls
     from surges
     inner join instances as own on surges.instance_id = own.instance_id
     inner join instances as peers on own.cluster_key = peers.cluster_key and own.instance_id != peers.instance_id
     inner join recent_days on peers.instance_id = recent_days.instance_id and surges.line_id = recent_days.query_id
     group by surges.instance_id, surges.line_id, peers.instance_id, surges.calls_per_day
+    -- A smaller loss is a quiet week.
+    having lost_calls >= least(had_calls / 2, surges.calls_per_day / 4)
+),
+
+-- It is still a surge if the node has that many times its own calls and the moved ones.
+moves as (
+    select
+        instance_id,
+        line_id
+    from surges
+    inner join losses using (instance_id, line_id)
+    inner join instances using (instance_id)
+    group by instance_id, line_id, surges.calls_per_day, surges.before_calls_per_day, instances.query_surge_ratio
     having
-        median(recent_days.calls) filter (where recent_days.dt < surges.since_dt)
-        - coalesce(median(recent_days.calls) filter (where recent_days.dt > surges.since_dt), 0)
-        >= surges.calls_per_day / 4
+        surges.calls_per_day < instances.query_surge_ratio * (surges.before_calls_per_day + sum(losses.lost_calls))
 ),
 
 changes as (
