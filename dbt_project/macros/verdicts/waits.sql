@@ -36,7 +36,7 @@
         {%- for name, events in idle_events.items() %}
         when '{{ name }}'
             then
-                {{ category }} is not distinct from '{{ idle_classes[name] }}'
+                coalesce({{ category }} = '{{ idle_classes[name] }}', false)
                 or regexp_full_match({{ event }}, '{{ events | join("|") }}', 'i')
         {%- endfor %}
         else false

@@ -2,10 +2,12 @@
 {% set grains = {
     'fct_query_hourly': 'instance_id, query_id, dt, hour',
     'fct_query_daily': 'instance_id, query_id, dt',
+    'fct_wait_event_hourly': 'instance_id, event_name, category, dt, hour',
     'fct_wait_event_daily': 'instance_id, event_name, category, dt',
     'fct_index_daily': 'instance_id, table_name, index_name, dt',
     'fct_size_daily': 'instance_id, object_name, dt',
     'fct_instance_size_daily': 'instance_id, dt',
+    'fct_uptime_hourly': 'instance_id, dt, hour',
     'fct_uptime_daily': 'instance_id, dt',
     'fct_backup_daily': 'instance_id, dt',
     'fct_config_change_daily': 'instance_id, dt',

@@ -1,40 +1,8 @@
 {{ config(materialized='incremental', incremental_strategy='replace_days') }}
 
-{% set default_tick_seconds = 300 %}
-
 with
 
-coverage as (
-    select * from {{ ref('stg_coverage') }}
-),
-
-snapshots as not materialized (
-    select
-        waits.*,
-        waits.row_status = 'used' as is_usable,
-        coalesce(coverage.engine in ('POSTGRESQL', 'MONGODB'), false) as is_gauge
-    from {{ ref('stg_wait_event_snapshot') }} as waits
-    left join coverage
-        on
-            waits.instance_id = coverage.instance_id
-            and waits.dt = coverage.dt
-            and coverage.table_name = 'wait_event_snapshot'
-    where not waits.is_duplicate
-),
-
-counter_samples as not materialized (
-    select * from snapshots
-    where is_wait and not is_gauge
-),
-
-counter_hours as (
-    {{ counter_rule(
-        'counter_samples',
-        keys=['event_name', 'category'],
-        counters=['wait_count', 'time_us'],
-        list_order='time_us desc, wait_count desc'
-    ) }}
-),
+{{ wait_sample_steps() }},
 
 counter_days as (
     select
@@ -42,11 +10,12 @@ counter_days as (
         event_name,
         category,
         dt,
-        {{ us_to_ms('sum(delta_time_us)') }} as delta_ms,
-        {{ capped_bigint('sum(delta_wait_count)') }} as delta_count,
+        {{ capped_ms('sum(delta_ms)') }} as delta_ms,
+        {{ capped_bigint('sum(delta_count)') }} as delta_count,
         cast(sum(observed_seconds) as bigint) as observed_seconds,
         bool_or(is_lower_bound) as is_lower_bound
-    from counter_hours
+    from {{ ref('fct_wait_event_hourly') }}
+    where not is_gauge and {{ is_build_day('dt') }}
     group by instance_id, event_name, category, dt
 ),
 
@@ -56,32 +25,13 @@ events as (
         event_name,
         category,
         dt,
+        engine,
         is_gauge,
         sum(wait_count) as sessions_seen,
         {{ us_to_ms('arg_max(time_us, (captured_at, time_us))') }} as last_ms
     from snapshots
     where is_wait and is_usable and {{ is_build_day('dt') }}
-    group by instance_id, event_name, category, dt, is_gauge
-),
-
-batches as (
-    select
-        instance_id,
-        dt,
-        epoch(captured_at - lag(captured_at) over (partition by instance_id, dt order by captured_at))
-            as gap_seconds
-    from snapshots
-    where is_usable and {{ is_build_day('dt') }}
-    group by instance_id, dt, captured_at
-),
-
--- The collector's pace is a setting of DBTower's. The fleet's short gaps show it; the long ones are silence.
-paces as (
-    select
-        dt,
-        coalesce(quantile_disc(gap_seconds, 0.1), {{ default_tick_seconds }}) as tick_seconds
-    from batches
-    group by dt
+    group by instance_id, event_name, category, dt, engine, is_gauge
 ),
 
 -- An idle PostgreSQL writes no row. While its queries were being collected, such a tick saw no sessions.
@@ -120,7 +70,9 @@ select
     end as observed_seconds,
     not events.is_gauge and coalesce(
         counter_days.is_lower_bound or {{ is_capped(['counter_days.delta_count'], 'counter_days.delta_ms') }}, true
-    ) as is_lower_bound
+    ) as is_lower_bound,
+    {{ is_idle_wait('events.engine', 'event_name', 'category') }} as is_idle,
+    {{ wait_label('event_name') }} as event_label
 from events
 inner join ticks using (instance_id, dt)
 left join counter_days using (instance_id, event_name, category, dt)

@@ -58,3 +58,11 @@ models:
         data_type: boolean
         constraints: [{type: not_null}]
         description: Waits may be missing, because of a restart, a counter that fell, or no interval to count.
+      - name: is_idle
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: A process sleeps in this wait until it has work, so it delays no query.
+      - name: event_label
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: event_name, in English where DBTower stores it in Korean.
