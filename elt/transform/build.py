@@ -23,6 +23,7 @@ from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive, DamageError
 from elt.archive.origin import LakeIds, read_reuses
 from elt.errors import TransientError
+from elt.findings import rows as episode_rows
 from elt.specs import DATED, UNDATED
 from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import Dbt, logic_hash, own_models_hashes, run_dbt
@@ -67,6 +68,8 @@ class Transform:
     # Raises StaleError if the day's coverage is not the admitted one.
     coverage: Callable[[date], Sequence[Coverage]]
     targets: Sequence[Target]
+    # The history of findings as it was last published.
+    episodes: Sequence[episode_rows.Row] = ()
 
     @cached_property
     def _instances(self) -> dict[int, list[InstanceVersion]]:
@@ -91,7 +94,8 @@ class Transform:
             marts = short_hash(
                 [*checksums, *self.targets, *self._lake_ids.reuses, *own_models_hashes(self.dbt)]
             )
-            if not todo and state.marts_build_key == marts:
+            knows_episodes = episode_rows.rows_hash(self.episodes) in state.episode_hashes
+            if not todo and state.marts_build_key == marts and knows_episodes:
                 return []
             published = {*state.days.keys() - set(todo), *filter(self._usable, todo)}
             chunks = list(self._chunks(todo))
@@ -183,6 +187,7 @@ class Transform:
             warehouse.write_state(con, state)
             held = {day: self.admitted[day].held_instances for day in own | before}
             inputs.load(con, files, chunk, published, coverage, self.targets, held, self._lake_ids)
+            inputs.insert_episodes(con, self.episodes)
             run_dbt(
                 self.dbt, ["build"] if marts else ["build", "--select", "+config.materialized:incremental"]
             )
@@ -192,6 +197,9 @@ class Transform:
                 else:
                     del state.days[day]
             state.marts_build_key, state.tables = marts, published_models(self.dbt)
+            has_history = marts and state.has_table(episode_rows.HISTORY)
+            versions = (self.episodes, episode_rows.read_rows(con) if has_history else self.episodes)
+            state.episode_hashes = [episode_rows.rows_hash(rows) for rows in versions]
             warehouse.write_state(con, state)
 
     def _built(self, state: State, day: date) -> BuiltDay:

@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from elt.archive.origin import LakeIds
+from elt.findings import rows as episode_rows
 from elt.specs import QUERIES, SPECS, TableSpec
 from elt.sql import identifier, read_parquet
 from elt.transform import instance_edits
@@ -61,6 +62,7 @@ class Coverage:
 CONTROL_TABLES = {
     "build_days": "dt date",
     "published_days": "dt date",
+    "finding_episodes": episode_rows.COLUMN_TYPES,
     "coverage": (
         "dt date, table_name varchar, instance_id bigint, engine varchar, archived_rows bigint, "
         "samples bigint, expected_seconds bigint, observed_seconds bigint, status varchar, reason varchar"
@@ -115,6 +117,10 @@ def insert_targets(con: duckdb.DuckDBPyConnection, targets: Iterable[Target]) ->
         for position, target in enumerate(targets)
     ]
     _insert(con, "targets", [tuple(row.values()) for row in rows])
+
+
+def insert_episodes(con: duckdb.DuckDBPyConnection, episodes: Iterable[episode_rows.Row]) -> None:
+    _insert(con, "finding_episodes", [tuple(row[name] for name in episode_rows.COLUMNS) for row in episodes])
 
 
 def _edited(row: Coverage, held: Mapping[date, Collection[int]], lake_ids: LakeIds) -> Coverage:

@@ -39,6 +39,11 @@ class State:
     # A hash of the registries and targets that the marts were built from. Empty while they are behind.
     marts_build_key: Annotated[str, stored_as("marts")] = ""
     tables: Annotated[list[TableDefinition], stored_as("tables")] = field(default_factory=list)
+    # Hashes of the findings' history as the marts were built from it, and as they left it. Either gives them.
+    episode_hashes: Annotated[list[str], stored_as("episodes")] = field(default_factory=list)
+
+    def has_table(self, name: str) -> bool:
+        return any(table.name == name for table in self.tables)
 
 
 _STATE = TypeAdapter(State)

@@ -95,14 +95,21 @@ def _execute(command: str, first: str | None, last: str | None, stages: Sequence
 
     started, settings = new_run(command, *parse_range(first, last)), load_settings_leniently()
 
+    findings: list[str] = []
+
     def tell(report: "StageReport") -> None:
+        findings.extend(filter(None, [report.findings]))
         if command == "gate":
             _show_results(settings, report)
         say(f"{report.stage:<10} {report.summary}")
         for warning in report.warnings if command != "gate" else ():
             say(f"{'':<10} {warning}")
 
-    execute(settings, started, stages or [command], tell)
+    try:
+        execute(settings, started, stages or [command], tell)
+    finally:
+        for line in findings:
+            say(f"{'findings':<10} {line}")
 
 
 def _show_results(settings: "Settings", report: "StageReport") -> None:

@@ -62,6 +62,8 @@ class StageReport:
     headline: str = ""
     # What an operator should know, though the stage did not fail.
     warnings: tuple[str, ...] = ()
+    # After a publish, the findings in one line.
+    findings: str = ""
 
     @property
     def summary(self) -> str:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pydantic import ValidationError
 
 from elt.archive.origin import REUSES_KEY, Origin, Reuses
+from elt.findings import acks, history
 from elt.storage.records import Record, Schema
 from gate.acceptance import _AcceptancesRecord
 from gate.holds import _HoldsRecord
@@ -17,6 +18,8 @@ from publish.run_log import _RunRecord
 
 _SCHEMAS: dict[str, type[Schema]] = {
     "control/acceptances/*": _AcceptancesRecord,
+    acks.KEY: acks.AcksRecord,
+    history.KEY: history.HistoryRecord,
     "control/gate/ledger.json": _LedgerRecord,
     "control/gate/????-??-??.json": _DetailsRecord,
     "control/heartbeat.json": _HeartbeatRecord,

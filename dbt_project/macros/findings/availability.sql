@@ -20,7 +20,10 @@
         {{ availability_finding_words() }},
         if(status = 'down', cast(down_since_at as date), since_dt) as since_dt,
         case status when 'breach' then 12 when 'down' then 20.2 when 'at_risk' then 25 else 30 end as tier,
-        -coalesce(error_budget_remaining_pct, coverage_pct) as weight
+        -coalesce(error_budget_remaining_pct, coverage_pct) as weight,
+        if(status = 'insufficient_coverage', 'coverage', 'availability') as topic,
+        if(is_down, 1, 0) as step,
+        case when status in ('breach', 'at_risk') and not is_down then downtime_minutes end as measure
     from objectives
     where
         status in ('breach', 'down', 'at_risk')
@@ -36,7 +39,10 @@
     case
         when is_down then 'down since ' || {{ hour_text('down_since_at') }}
         when status = 'insufficient_coverage' then {{ number_text('coverage_pct') }} || '% of the time probed'
-        else {{ number_text('window_uptime_pct', 3) }} || '% up, target ' || {{ number_text('target_pct', 4) }} || '%'
+        -- Rounded down, so that a missed target never reads as met.
+        else
+            {{ number_text('floor(round(window_uptime_pct * 1000, 4)) / 1000', 3) }} || '% up, target '
+            || {{ number_text('target_pct', 4) }} || '%'
     end as evidence,
     case
         when is_down

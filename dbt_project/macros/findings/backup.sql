@@ -46,7 +46,10 @@
             when 'full' then coalesce(gap_hours / allowed_gap_hours, 1e9)
             when 'log' then coalesce(log_gap_hours / log_allowed_gap_hours, 1e9)
             else coalesce(failures, 1)
-        end as weight
+        end as weight,
+        true as is_of_cluster,
+        -- It has no measure: a backup that only grows older is the same trouble.
+        case trouble when 'full' then 3 when 'log' then 1 when 'not_run' then 0 when 'failures' then 0 else 2 end as step
     from troubles
     where trouble is not null
     qualify row_number() over (

@@ -24,7 +24,14 @@
             when risk_flag = 'd90' then 26
             else 30.5
         end as tier,
-        -coalesce(days_to_threshold, days_to_threshold_earliest, 1e6) as weight
+        -coalesce(days_to_threshold, days_to_threshold_earliest, 1e6) as weight,
+        case status when 'exceeded' then 2 when 'd30' then 1 when 'accelerating' then 1 else 0 end as step,
+        case
+            when status in ('exceeded', 'nearly_full') then used_pct
+            when status in ('d30', 'd90') then 1 / greatest(days_to_threshold, 7)
+            when status = 'accelerating' then slope_bytes_per_day
+        end as measure,
+        if(status in ('exceeded', 'nearly_full'), 1.1, 2) as worse_ratio
     from {{ ref('mart_capacity_forecast') }}
     where risk_flag in ('exceeded', 'd30', 'd90', 'nearly_full') or is_accelerating or is_rising_fast
 {%- endmacro %}

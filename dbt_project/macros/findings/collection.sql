@@ -65,6 +65,7 @@
             if(bool_or(status = 'stopped'), 'stopped', 'never_sent') as status,
             bool_or(table_name = 'query_snapshot') as lacks_queries,
             {{ collection_labels() }} as data_labels,
+            count(distinct table_name) as silent_tables,
             coalesce(min(silent_since_dt) filter (where status = 'stopped'), min(silent_since_dt)) as since_dt,
             max(silent_hours) filter (where status = 'stopped') as stopped_hours
         from silent
@@ -81,7 +82,10 @@
         since_dt,
         -- One silent day may be a hiccup, and what never came is a matter of set-up.
         if(stopped_hours >= 36, 20.5, 30) as tier,
-        coalesce(stopped_hours, 0) as weight
+        coalesce(stopped_hours, 0) as weight,
+        if(is_collector_stopped, 'collector', 'collection') as topic,
+        case when is_collector_stopped then 'fleet' end as place,
+        silent_tables as step
     from silences
     inner join reasons on silences.silent_instance_id is not distinct from reasons.silent_instance_id
 {%- endmacro %}

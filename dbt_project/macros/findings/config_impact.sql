@@ -9,11 +9,13 @@
         change_dt as since_dt,
         -- The queries that a change hurt have findings of their own. It adds a warning if the whole instance shows it.
         if(correlation != 'followed_by_size_growth' and bool_and(latency_ratio < config_latency_ratio), 30.95, 24) as tier,
-        epoch(changed_at) as weight
+        epoch(changed_at) as weight,
+        'config_impact ' || changed_at as topic
     from {{ ref('mart_config_impact') }}
     inner join {{ ref('int_instance_targets') }} using (instance_id)
     where
-        correlation in ('followed_by_regression', 'followed_by_latency_rise', 'followed_by_size_growth')
+        change_source = 'config'
+        and correlation in ('followed_by_regression', 'followed_by_latency_rise', 'followed_by_size_growth')
         and is_latest_change
         and not has_recovered
         and is_brief is not true

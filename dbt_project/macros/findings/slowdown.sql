@@ -27,7 +27,12 @@
             {{ plan_regression_finding_words() }},
             flip_dt as since_dt,
             (after_avg_ms - before_avg_ms) * after_calls / 3 as weight,
-            if({{ is_minor_slowdown('after_avg_ms', 'flip_dt') }}, 30.9, 22) as tier
+            if({{ is_minor_slowdown('after_avg_ms', 'flip_dt') }}, 30.9, 22) as tier,
+            'slowdown' as topic,
+            coalesce((
+                select max(slowdowns.current_avg_ms) from slowdowns
+                where slowdowns.instance_id = flips.instance_id and slowdowns.query_id = flips.query_id
+            ), after_avg_ms) as measure
         from {{ ref('mart_plan_regression') }} as flips
         inner join instances using (instance_id)
         where
@@ -63,6 +68,7 @@
             instance_onset_at,
             count(distinct query_id) as query_count,
             median(latency_ratio) as usual_ratio,
+            median(current_avg_ms / nullif(before_avg_ms, 0)) as current_ratio,
             first(shape order by onset_at != instance_onset_at, shape) as shape,
             first(suspects order by onset_at != instance_onset_at, extra_ms_per_day desc, query_id asc, onset_at asc)
                 as suspects,
@@ -87,7 +93,8 @@
             {{ instance_slowdown_finding_words() }},
             cast(instance_onset_at as date) as since_dt,
             21.5 as tier,
-            crowds.daily_ms as weight
+            crowds.daily_ms as weight,
+            crowds.current_ratio as measure
         from crowds
         inner join instances using (instance_id)
         where weight >= 1000 * instances.query_min_extra_seconds
@@ -105,7 +112,9 @@
             {{ query_regression_finding_words() }},
             cast(onset_at as date) as since_dt,
             extra_ms_per_day as weight,
-            if({{ is_minor_slowdown('current_avg_ms', 'since_dt') }}, 30.9, 23) as tier
+            if({{ is_minor_slowdown('current_avg_ms', 'since_dt') }}, 30.9, 23) as tier,
+            'slowdown' as topic,
+            current_avg_ms as measure
         from unexplained
         anti join crowds using (instance_id, instance_onset_at)
         inner join instances using (instance_id)

@@ -9,7 +9,9 @@
         {{ traffic_finding_words() }},
         since_dt,
         23.5 as tier,
-        extra_ms_per_day as weight
+        extra_ms_per_day as weight,
+        if(kind = 'new_query', extra_ms_per_day, calls_per_day) as measure,
+        2 as worse_ratio
     from {{ ref('mart_query_traffic') }}
     inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
     where weight >= 1000 * instances.query_min_extra_seconds

@@ -10,7 +10,9 @@
         {{ unused_index_finding_words() }},
         unused_since_dt as since_dt,
         31 as tier,
-        coalesce(family_bytes, 0) as weight
+        coalesce(family_bytes, 0) as weight,
+        'unused_index ' || table_family || '.' || index_family as topic,
+        true as is_of_cluster
     from {{ ref('mart_index_verdict') }}
     inner join (
         select instance_id, cluster_key, first_registered_at, ignored_kinds from {{ ref('int_instance_targets') }}

@@ -235,6 +235,42 @@ sources:
         columns:
           - name: dt
             description: The UTC day.
+      - name: finding_episodes
+        description: The episodes of findings as last published, each with its latest acknowledgement.
+        columns:
+          - {name: finding_id, description: &as_published As in mart_finding_history.}
+          - {name: first_seen_dt, description: *as_published}
+          - {name: last_seen_dt, description: *as_published}
+          - {name: resolved_dt, description: *as_published}
+          - {name: end_reason, description: *as_published}
+          - {name: end_detail, description: *as_published}
+          - {name: worsened_dt, description: *as_published}
+          - {name: returned_dt, description: *as_published}
+          - {name: severity, description: *as_published}
+          - {name: kind, description: *as_published}
+          - {name: instance_id, description: *as_published}
+          - {name: subject, description: *as_published}
+          - {name: status, description: *as_published}
+          - {name: reason, description: *as_published}
+          - {name: evidence, description: *as_published}
+          - {name: action, description: *as_published}
+          - {name: query_id, description: *as_published}
+          - {name: source_table, description: *as_published}
+          - {name: since_dt, description: *as_published}
+          - {name: lapsed_ack_at, description: *as_published}
+          - {name: topic, description: *as_published}
+          - {name: cause, description: *as_published}
+          - {name: measure, description: *as_published}
+          - {name: score, description: *as_published}
+          - {name: peak_score, description: *as_published}
+          - {name: peak_dt, description: *as_published}
+          - {name: targets_hash, description: *as_published}
+          - {name: evidence_days, description: *as_published}
+          - {name: ack_reason, description: *as_published}
+          - {name: acked_by, description: *as_published}
+          - {name: acked_at, description: *as_published}
+          - {name: ack_until_dt, description: *as_published}
+          - {name: ack_score, description: *as_published}
       - name: coverage
         description: The gate's measure of each instance, sampled table and day.
         columns:

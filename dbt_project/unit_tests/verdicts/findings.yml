@@ -1,7 +1,7 @@
 unit_tests:
   - name: findings_list_each_open_matter_once_and_the_most_urgent_first
     description: Instance 3 is switched off, but its backups still run. Instance 4 is too new to be behind.
-    model: mart_findings
+    model: mart_finding_history
     given:
       - input: ref('stg_published_days')
         format: sql
@@ -12,9 +12,16 @@ unit_tests:
           select range as instance_id, 'db' as instance_name, 'MYSQL' as engine, range != 3 as is_current,
             date '2026-03-31' as as_of_dt, 10 as query_min_extra_seconds, []::varchar[] as ignored_kinds,
             range as latest_instance_id, timestamp '2026-01-01' as registered_at,
-            null::double as log_backup_gap_hours, range as cluster_key, registered_at as first_registered_at,
-            1.3 as config_latency_ratio
+            range::varchar as cluster_key, registered_at as first_registered_at, 1.3 as config_latency_ratio
           from range(1, 5)
+          union all by name
+          from main.int_instance_targets where false
+      - {input: ref('stg_finding_episodes'), rows: []}
+      - {input: ref('dim_instance'), rows: []}
+      - {input: ref('fct_coverage_daily'), rows: []}
+      - {input: ref('int_query_days'), rows: []}
+      - {input: ref('int_query_lines'), rows: []}
+      - {input: ref('int_query_shifts'), rows: []}
       - input: ref('dim_query')
         rows:
           - {instance_id: 1, query_id: flipped, query_text: "select\n    1"}
@@ -84,14 +91,15 @@ unit_tests:
       - input: ref('mart_config_impact')
         format: csv
         rows: |
-          instance_id,change_key,change_dt,changed_at,correlation,is_latest_change,has_recovered,latency_ratio
-          1,a,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3
-          1,b,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3
-          1,one query,2026-03-02,2026-03-02 10:00:00,followed_by_regression,true,false,1.29
-          1,undone,2026-03-10,2026-03-10 10:00:00,followed_by_regression,false,false,2
-          1,recovered,2026-03-09,2026-03-09 10:00:00,followed_by_latency_rise,true,true,2
-          1,harmless,2026-03-11,2026-03-11 10:00:00,followed_by_plan_flip,true,false,1
-          1,long ago,2026-03-01,2026-03-01 10:00:00,followed_by_size_growth,true,false,1
+          instance_id,change_key,change_dt,changed_at,correlation,is_latest_change,has_recovered,latency_ratio,change_source
+          1,a,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3,config
+          1,b,2026-03-20,2026-03-20 10:00:00,followed_by_latency_rise,true,false,1.3,config
+          1,one query,2026-03-02,2026-03-02 10:00:00,followed_by_regression,true,false,1.29,config
+          1,undone,2026-03-10,2026-03-10 10:00:00,followed_by_regression,false,false,2,config
+          1,recovered,2026-03-09,2026-03-09 10:00:00,followed_by_latency_rise,true,true,2,config
+          1,harmless,2026-03-11,2026-03-11 10:00:00,followed_by_plan_flip,true,false,1,config
+          1,long ago,2026-03-01,2026-03-01 10:00:00,followed_by_size_growth,true,false,1,config
+          1,a mark,2026-03-12,2026-03-12 10:00:00,followed_by_latency_rise,true,false,2,mark
       - input: ref('mart_index_verdict')
         format: csv
         rows: |

@@ -10,6 +10,7 @@ from elt import days
 from elt.archive.contents import read_instance_rows
 from elt.archive.manifest import short_hash
 from elt.errors import TransientError
+from elt.findings.rows import stored_rows
 from elt.transform import warehouse
 from elt.transform.build import Admitted, StaleError, Transform
 from elt.transform.inputs import Coverage
@@ -18,6 +19,7 @@ from gate.ledger import read_details, read_ledger
 from lakehouse.config.settings import Settings
 from lakehouse.config.target_sections import unmatched_sections
 from lakehouse.config.targets import read_targets
+from lakehouse.pipeline import finding_history
 from lakehouse.pipeline.access import archive_of
 from lakehouse.pipeline.lake_holds import recover_holds
 from lakehouse.pipeline.runs import StageReport, count
@@ -29,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class HoldRecoveredError(TransientError):
-    """The warehouse was built without a hold that only the lake still knew of."""
+    """The warehouse was built without a hold, or a record of findings, that only the lake still knew of."""
 
 
 def build_warehouse(settings: Settings) -> StageReport:
@@ -56,11 +58,14 @@ def publish_warehouse(settings: Settings, writer: Writer, run_id: str, from_scra
     holds = Holds(settings.store)
     held = {day: day in holds.whole_days for day in holds.by_day}
 
-    def check_holds(con: DuckDBPyConnection) -> None:
+    def check_records(con: DuckDBPyConnection) -> None:
         if recover_holds(con, settings.store):
             raise HoldRecoveredError("A lost hold was recorded again, and the build lacks it. Run again.")
+        if finding_history.recover(con, settings.store):
+            raise HoldRecoveredError("Findings were recorded again, and the build lacks them. Run again.")
 
-    done = publish(writer, settings.dbt.warehouse, state, run_id, from_scratch, held, check_holds)
+    done = publish(writer, settings.dbt.warehouse, state, run_id, from_scratch, held, check_records)
+    findings = finding_history.record(settings, state)
     published = tuple(sorted(done.days - done.removed_days))
     written = f"{count(done.rows_written, 'row')} written to {count(len(done.tables), 'table')}"
     log.debug("Tables written: %s", ", ".join(sorted(done.tables)))
@@ -70,6 +75,7 @@ def publish_warehouse(settings: Settings, writer: Writer, run_id: str, from_scra
         removed=tuple(sorted(done.removed_days)),
         lake_version=done.version,
         headline=f"{days.describe(published) or 'no day changed'}; {written}",
+        findings=findings,
     )
 
 
@@ -99,4 +105,5 @@ def _transform(settings: Settings) -> Transform:
             raise StaleError(day)
         return details.coverage
 
-    return Transform(archive_of(settings), settings.dbt, admitted, coverage, read_targets(settings.targets))
+    targets, episodes = read_targets(settings.targets), stored_rows(settings.store)
+    return Transform(archive_of(settings), settings.dbt, admitted, coverage, targets, episodes)

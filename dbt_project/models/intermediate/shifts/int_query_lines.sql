@@ -48,6 +48,7 @@ select
     instance_id,
     query_id,
     line_id,
+    first(query_id order by lines.first_at, query_id) over same_line as first_query_id,
     text_first_at,
     min(lines.first_at) over (partition by cluster_key, query_text) as cluster_first_at,
     min(first_at) over same_line as first_at,

@@ -1,6 +1,8 @@
 models:
   - name: mart_findings
-    description: One row per thing that needs attention now, across all verdicts. Order by priority.
+    description: >-
+      One row per thing that needs attention now, across all verdicts. Order by priority. For a work list, leave out
+      those whose state is acknowledged.
     config:
       meta:
         grain: [priority]
@@ -65,3 +67,39 @@ models:
       - name: since_dt
         data_type: date
         description: The day since which it has been so, as far as the archive shows.
+      - name: finding_id
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: >-
+          The finding's id, for `lakehouse findings ID` and `lakehouse ack ID`. It stays the same while the cause
+          does.
+      - name: first_seen_dt
+        data_type: date
+        constraints: [{type: not_null}]
+        description: The as_of_dt of the run that first listed this episode. since_dt can be earlier.
+      - name: state
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: >-
+          The first that applies of acknowledged, worse (it got worse on as_of_dt), new (first seen then) and ongoing.
+      - name: worsened_dt
+        data_type: date
+        description: The as_of_dt at which it last got worse. NULL if it never did.
+      - name: ack_reason
+        data_type: varchar
+        description: Why it was acknowledged. NULL in any other state.
+      - name: ack_until_dt
+        data_type: date
+        description: If it is acknowledged for a time, the as_of_dt at which it comes back.
+      - name: team_label
+        data_type: varchar
+        description: The instance's team in DBTower.
+      - name: environment
+        data_type: varchar
+        description: The instance's environment in DBTower.
+      - name: region
+        data_type: varchar
+        description: The instance's region in DBTower.
+      - name: cluster_label
+        data_type: varchar
+        description: The instance's cluster in DBTower.

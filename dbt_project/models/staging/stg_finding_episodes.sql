@@ -1,0 +1,38 @@
+-- A view: dbt parses the whole SQL of each model that reads an ephemeral one, and the longest reads this.
+{{ config(materialized='view') }}
+
+select
+    finding_id,
+    first_seen_dt,
+    last_seen_dt,
+    resolved_dt,
+    end_reason,
+    end_detail,
+    worsened_dt,
+    returned_dt,
+    severity,
+    kind,
+    instance_id,
+    subject,
+    status,
+    reason,
+    evidence,
+    action,
+    query_id,
+    source_table,
+    since_dt,
+    lapsed_ack_at,
+    topic,
+    cause,
+    measure,
+    score,
+    peak_score,
+    peak_dt,
+    targets_hash,
+    evidence_days,
+    ack_reason,
+    acked_by,
+    acked_at,
+    ack_until_dt,
+    ack_score
+from {{ source('archive', 'finding_episodes') }}

@@ -1,0 +1,1 @@
+"""What cannot be rebuilt about findings: their episodes and their acknowledgements, kept in `control/`."""

@@ -1,0 +1,1 @@
+"""The work list: reading findings from the lake, and writing them out."""
