@@ -58,6 +58,12 @@ def write_run(store: Store, rows: Sequence[Row]) -> None:
     records.save(store, key, _RunRecord.model_validate({"rows": rows}))
 
 
+def last_run_failed(store: Store) -> bool | None:
+    """None if there has been no run for a month."""
+    keys = store.tags(FOLDER, f"{FOLDER}/{clock.now().date() - days.DAY * max(_WINDOWS)}")
+    return any(row["failed_stage"] for row in _rows(store, max(keys))) if keys else None
+
+
 def sync(
     writer: Writer,
     store: Store,

@@ -11,6 +11,10 @@ _OLDEST_DAY = date(1970, 1, 1)
 
 def parse_day(text: str) -> date:
     """A closed UTC day."""
+    return closed(parse_any_day(text))
+
+
+def parse_any_day(text: str) -> date:
     text, newest = text.strip(), days.yesterday()
     if text.lower() in ("yesterday", "today"):
         day = newest if text.lower() == "yesterday" else newest + days.DAY
@@ -22,7 +26,7 @@ def parse_day(text: str) -> date:
     else:
         fault = "is ambiguous" if re.fullmatch(r"\d\d?[/.-]\d\d?[/.-]\d+", text) else "is not a day"
         raise UsageError(f"'{text[:40]}' {fault}. Write the year first, as in {newest}, or `yesterday`.")
-    return closed(day)
+    return day
 
 
 def closed(day: date) -> date:
