@@ -24,6 +24,7 @@ from elt.archive.objects import Archive, DamageError
 from elt.archive.origin import LakeIds, read_reuses
 from elt.errors import TransientError
 from elt.findings import rows as episode_rows
+from elt.marks import Mark, read_marks
 from elt.specs import DATED, UNDATED
 from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import Dbt, logic_hash, own_models_hashes, run_dbt
@@ -80,6 +81,10 @@ class Transform:
         return LakeIds(self._instances, read_reuses(self.archive.store))
 
     @cached_property
+    def _marks(self) -> list[Mark]:
+        return read_marks(self.archive.store)
+
+    @cached_property
     def _successions(self) -> list[Succession]:
         return successions(each for versions in self._instances.values() for each in versions)
 
@@ -92,7 +97,13 @@ class Transform:
             registries = {name: [path] for name, path in found.items() if path}
             checksums = (parquet.sha256(path) for [path] in registries.values())
             marts = short_hash(
-                [*checksums, *self.targets, *self._lake_ids.reuses, *own_models_hashes(self.dbt)]
+                [
+                    *checksums,
+                    *self.targets,
+                    *self._lake_ids.reuses,
+                    *own_models_hashes(self.dbt),
+                    *self._marks,
+                ]
             )
             knows_episodes = episode_rows.rows_hash(self.episodes) in state.episode_hashes
             if not todo and state.marts_build_key == marts and knows_episodes:
@@ -188,6 +199,7 @@ class Transform:
             held = {day: self.admitted[day].held_instances for day in own | before}
             inputs.load(con, files, chunk, published, coverage, self.targets, held, self._lake_ids)
             inputs.insert_episodes(con, self.episodes)
+            inputs.insert_marks(con, self._marks)
             run_dbt(
                 self.dbt, ["build"] if marts else ["build", "--select", "+config.materialized:incremental"]
             )

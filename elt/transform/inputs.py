@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from elt.archive.origin import LakeIds
 from elt.findings import rows as episode_rows
+from elt.marks import Mark
 from elt.specs import QUERIES, SPECS, TableSpec
 from elt.sql import identifier, read_parquet
 from elt.transform import instance_edits
@@ -67,6 +68,10 @@ CONTROL_TABLES = {
         "dt date, table_name varchar, instance_id bigint, engine varchar, archived_rows bigint, "
         "samples bigint, expected_seconds bigint, observed_seconds bigint, status varchar, reason varchar"
     ),
+    "marks": (
+        "mark_id varchar, marked_at timestamp, mark_text varchar, applies_to varchar, filters varchar, "
+        "recorded_at timestamp, recorded_by varchar"
+    ),
     "targets": (
         "instance_name varchar, key varchar, value double, team varchar, environment varchar, "
         "cluster varchar, items varchar, position integer"
@@ -121,6 +126,15 @@ def insert_targets(con: duckdb.DuckDBPyConnection, targets: Iterable[Target]) ->
 
 def insert_episodes(con: duckdb.DuckDBPyConnection, episodes: Iterable[episode_rows.Row]) -> None:
     _insert(con, "finding_episodes", [tuple(row[name] for name in episode_rows.COLUMNS) for row in episodes])
+
+
+def insert_marks(con: duckdb.DuckDBPyConnection, marks: Iterable[Mark]) -> None:
+    rows = []
+    for mark in marks:
+        filters = [{"name": name, "value": value} for name, values in mark.scope.items() for value in values]
+        told = (mark.id, mark.marked_at, mark.text, mark.applies_to, json.dumps(filters))
+        rows.append((*told, mark.at, mark.operator))
+    _insert(con, "marks", rows)
 
 
 def _edited(row: Coverage, held: Mapping[date, Collection[int]], lake_ids: LakeIds) -> Coverage:

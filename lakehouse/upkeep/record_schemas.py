@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from elt.archive.origin import REUSES_KEY, Origin, Reuses
 from elt.findings import acks, history
+from elt.marks import MarksRecord
 from elt.storage.records import Record, Schema
 from gate.acceptance import _AcceptancesRecord
 from gate.holds import _HoldsRecord
@@ -24,6 +25,7 @@ _SCHEMAS: dict[str, type[Schema]] = {
     "control/gate/????-??-??.json": _DetailsRecord,
     "control/heartbeat.json": _HeartbeatRecord,
     "control/holds/*": _HoldsRecord,
+    "control/marks/*": MarksRecord,
     "control/runs/*": _RunRecord,
     "control/source.json": Origin,
     REUSES_KEY: Reuses,

@@ -47,7 +47,7 @@ def copy_of(warehouse, folder):
     return replace(warehouse, dbt=Dbt(folder))
 
 
-def run_models_on(tables, engines, folder, targets=()):
+def run_models_on(tables, engines, folder, targets=(), marks=()):
     """One dbt build on tables of source rows, for tests whose archive would have thousands of objects."""
     warehouse = Warehouse.under(folder, engines)
     warehouse.dbt.workdir.mkdir()
@@ -58,6 +58,7 @@ def run_models_on(tables, engines, folder, targets=()):
         days = " union ".join(f"select dt from archive.{name}" for name in tables if BY_NAME[name].dated)
         con.execute(f"insert into archive.build_days {days}; insert into archive.published_days {days}")
         inputs.insert_targets(con, targets)
+        inputs.insert_marks(con, marks)
     run_dbt(warehouse.dbt, ["build"])
     return warehouse
 

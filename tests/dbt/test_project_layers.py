@@ -63,10 +63,17 @@ def test_incremental_models_depend_on_dated_inputs_alone(manifest: Any, models: 
         # Part of each day's build key. test_registrations.py shows that a change builds the days again.
         if models[key].name == "stg_registrations":
             return set()
+        # Its one incremental reader measures whichever marked days it lacks: see test_marks_and_teams.py.
+        if models[key].name == "fct_mark":
+            return set()
         return set().union(*map(sources, models[key].depends_on.nodes))
 
     incremental = [key for key, model in models.items() if model.config.materialized == "incremental"]
     assert incremental
+    marked = [
+        key for key in incremental if "model.dbtower_lakehouse.fct_mark" in models[key].depends_on.nodes
+    ]
+    assert [models[key].name for key in marked] == ["int_config_evidence"]
     assert [key for key in incremental if sources(key) & UNDATED_SOURCES] == []
 
 

@@ -23,6 +23,7 @@ KEPT = (
     "int_config_evidence",
     "int_backup_months",
     "int_collection_months",
+    "int_instance_months",
 )
 FACTS = (
     *("fct_query_hourly", "fct_query_daily", "fct_instance_size_daily", "fct_size_daily", "fct_index_daily"),

@@ -31,9 +31,17 @@
 
 {% macro config_impact_reason(window_days) -%}
     concat(
-        'In the {{ window_days }} days after ' || param_name || ' changed ' || {{ value_change_text() }}
-        || ' on ' || dt || ', ',
-        case correlation
+        case
+            when change_source = 'config'
+                then
+                    'In the {{ window_days }} days after ' || change_key || ' changed ' || {{ value_change_text() }}
+                    || ' on ' || dt
+            when plan_flips_after + slowdowns_after > 0 and until_at < dt + {{ window_days + 1 }}
+                then 'Between ' || {{ mark_words() }} || ' and the next mark'
+            else 'In the {{ window_days }} days after ' || {{ mark_words() }}
+        end,
+        ', ',
+        case what_followed
             when 'followed_by_regression'
                 then concat_ws(
                     ' and ', {{ count_text('regressed_after', 'plan') }} || ' regressed', {{ mix_latency_text() }}
@@ -54,8 +62,12 @@
                     'the tables grew from ' || {{ bytes_text('before_bytes') }} || ' to '
                     || {{ bytes_text('after_bytes') }} || ', ' || {{ number_text('size_beyond_trend_pct') }}
                     || '% beyond their earlier trend'
-            when 'no_signal' then 'no plan flipped and ' || {{ mix_latency_text() }}
-            else if(is_unfinished, 'which are not over, no plan has flipped yet', 'too few calls can be compared')
+            when 'no_signal' then 'no plan flipped' || {{ before_next_mark(window_days) }} || ' and ' || {{ mix_latency_text() }}
+            else if(
+                is_unfinished,
+                'which are not over, no plan has flipped' || coalesce(nullif({{ before_next_mark(window_days) }}, ''), ' yet'),
+                'too few calls can be compared'
+            )
         end,
         '; the queries hurt most are ' || hurt_queries,
         case
@@ -63,6 +75,7 @@
                 then
                     '; but that slowdown began at ' || {{ hour_text('other_onset_at') }} || ', '
                     || if(other_onset_at < changed_at, 'before this change', 'after a later change')
+            when is_inconclusive then '; but marks are too frequent here to tie that to this one'
             when is_brief then '; but it rose by less on most of those days'
             when starts_with(correlation, 'followed_by') then concat(
                 '; this is a correlation, not proof of cause',
@@ -71,6 +84,16 @@
         end,
         '.'
     )
+{%- endmacro %}
+
+
+{% macro mark_words() -%}
+    'the mark "' || {{ shortened('change_key', 80) }} || '" at ' || {{ hour_text('changed_at') }}
+{%- endmacro %}
+
+
+{% macro before_next_mark(window_days) -%}
+    if(until_at < dt + {{ window_days + 1 }}, ' before the next mark', '')
 {%- endmacro %}
 
 

@@ -18,6 +18,14 @@
 {%- endmacro %}
 
 
+{% macro mark_suspect(marks) -%}
+    concat(
+        'the mark "', {{ shortened(marks ~ '.mark_text', 80) }}, '" at ', {{ hour_text(marks ~ '.marked_at') }},
+        if({{ marks }}.is_routine, ' (one of many)', '')
+    )
+{%- endmacro %}
+
+
 {% macro break_suspect(events) -%}
     if({{ events }}.kind = 'failover', 'a failover', 'a restart or counter reset')
     || ' at ' || {{ hour_text(events ~ '.happened_at') }}

@@ -16,23 +16,23 @@
     with
 
     slower_means as (
-        select instance_id, changed_at, unnest(slower_queries) as slower
-        from (select distinct instance_id, dt, changed_at from changes)
+        select instance_id, occasion, unnest(slower_queries) as slower
+        from (select distinct instance_id, dt, occasion from changes)
         inner join measured using (instance_id, dt)
     ),
 
-    candidates (instance_id, changed_at, query_id, evidence_rank, before_avg_ms, current_avg_ms, extra_ms) as (
+    candidates (instance_id, occasion, query_id, evidence_rank, before_avg_ms, current_avg_ms, extra_ms) as (
         select
-            instance_id, changed_at, query_id, 1, before_avg_ms, after_avg_ms,
+            instance_id, occasion, query_id, 1, before_avg_ms, after_avg_ms,
             after_calls * (after_avg_ms - before_avg_ms)
         from later_flips
         where verdict = 'REGRESSED'
         union all
-        select instance_id, changed_at, query_id, 2, before_avg_ms, after_avg_ms, extra_time_ms
+        select instance_id, occasion, query_id, 2, before_avg_ms, after_avg_ms, extra_time_ms
         from later_steps
         union all
         select
-            instance_id, changed_at, slower['query_id'], 3, slower['ms_before'], slower['ms_after'],
+            instance_id, occasion, slower['query_id'], 3, slower['ms_before'], slower['ms_after'],
             slower['calls_after'] * (slower['ms_after'] - slower['ms_before'])
         from slower_means
         inner join instances using (instance_id)
@@ -42,15 +42,14 @@
     best as (
         select * from candidates
         qualify row_number() over (
-            partition by instance_id, changed_at, query_id order by evidence_rank asc, extra_ms desc
+            partition by occasion, query_id order by evidence_rank asc, extra_ms desc
         ) = 1
     )
 
     select
-        instance_id,
-        changed_at,
+        occasion,
         list({{ worst_query_text() }} order by evidence_rank asc, extra_ms desc, query_id asc)[:3] as hurt_queries
     from best
     left join {{ query_texts() }} as queries using (instance_id, query_id)
-    group by instance_id, changed_at
+    group by occasion
 {%- endmacro %}

@@ -293,6 +293,23 @@ sources:
             description: complete, partial, silent or not_expected.
           - name: reason
             description: Why not more was observed, if known.
+      - name: marks
+        description: The deploys and other events that were recorded with `lakehouse mark`, less the removed ones.
+        columns:
+          - name: mark_id
+            description: The mark's id.
+          - name: marked_at
+            description: When the event happened (UTC).
+          - name: mark_text
+            description: What happened.
+          - name: applies_to
+            description: The filters that choose its instances, in words.
+          - name: filters
+            description: The same as JSON, a name and a value for each. Empty for the whole fleet.
+          - name: recorded_at
+            description: When it was recorded (UTC).
+          - name: recorded_by
+            description: The operating system's user who recorded it.
       - name: targets
         description: The user's limits and objectives. A row with no name and no label is a default.
         columns:

@@ -29,6 +29,23 @@ models:
         description: The entries of a list, as JSON.
       - name: position
         description: The order in the targets file.
+  - name: stg_marks
+    description: One row per mark that has not been removed.
+    columns:
+      - name: mark_id
+        description: The mark's id.
+      - name: marked_at
+        description: When the event happened.
+      - name: mark_text
+        description: What happened.
+      - name: applies_to
+        description: The filters that choose its instances, in words.
+      - name: filters
+        description: The same as a list of names and values. Empty for the whole fleet.
+      - name: recorded_at
+        description: When it was recorded.
+      - name: recorded_by
+        description: The operating system's user who recorded it.
   - name: stg_coverage
     description: One row per instance, sampled table and day, for the build days and the days before them.
     columns:
@@ -71,6 +88,8 @@ models:
         description: The cluster label, if set. It does not say which node is the primary.
       - name: registered_at
         description: When it was registered, or first archived if that time is impossible.
+      - name: seen_at
+        description: When the offload first read this version.
       - &is_deleted
         name: is_deleted
         description: This version records that DBTower no longer has the row.

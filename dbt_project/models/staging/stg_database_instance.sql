@@ -7,6 +7,7 @@ select
     region,
     cluster_label,
     coalesce({{ plausible_time('created_at') }}, min(seen_at) over (partition by id)) as registered_at,
+    seen_at,
     is_deleted,
     revision,
     -- A DBTower too old to have the switch collects from every instance.

@@ -86,11 +86,13 @@ unit_tests:
       On 1 a slow query gets more traffic, a new one arrives, a busy one all but stops, and growth goes on.
       On 2 the busy query doubles and shrinking stops. The rows of 9999 lie outside the windows.
     model: int_config_evidence
+    overrides: {macros: {is_incremental: false}}
     given:
       - *build_days
       - input: ref('stg_registrations')
         format: sql
         rows: select 1 as instance_id, 1 as first_instance_id, null as registered_at
+      - {input: ref('fct_mark'), rows: []}
       - input: ref('int_config_changes_marked')
         format: csv
         rows: |
@@ -135,10 +137,12 @@ unit_tests:
         rows: |
           select range as instance_id, date '2026-03-31' as as_of_dt,
             1.3 as config_latency_ratio, 100 as config_min_calls, 10 as config_size_growth_pct,
-            10 as query_min_extra_seconds, range as latest_instance_id, timestamp '2026-01-01' as registered_at
+            10 as query_min_extra_seconds, range as latest_instance_id, timestamp '2026-01-01' as registered_at,
+            'name' as instance_name, 'MYSQL' as engine
           from range(20)
       - {input: ref('mart_query_shift'), rows: []}
       - {input: ref('dim_query'), rows: []}
+      - {input: ref('fct_mark'), rows: []}
       - input: ref('mart_config_change')
         format: csv
         rows: |

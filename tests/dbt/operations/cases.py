@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from elt.transform.inputs import Target
 from tests.dbt.operations.fleet import DATA, DAY, GIB, HELD, HOUR, MINUTE, NOW, START, Fleet, march, times
+from tests.dbt.operations.team_cases import add_marks, add_teams, add_titles
 
 GOOD = [50 * GIB] * 10
 CHANGE = march(18, 12)
@@ -223,6 +224,15 @@ def add_config(fleet: Fleet):
 
 def whole_fleet():
     fleet = Fleet()
-    for add in (add_uptime, add_collection, add_backups, add_waits, add_config):
+    for add in (
+        add_uptime,
+        add_collection,
+        add_backups,
+        add_waits,
+        add_config,
+        add_marks,
+        add_titles,
+        add_teams,
+    ):
         add(fleet)
     return fleet

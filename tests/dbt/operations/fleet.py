@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from elt.marks import Mark
 from elt.transform.inputs import MaintenanceWindow, Target
 from tests.dbt.rows import Rows
 
@@ -26,13 +27,20 @@ def times(start, end, step):
 
 class Fleet:
     def __init__(self):
-        self.rows, self.targets, self.ids = Rows(), [], {}
+        self.rows, self.targets, self.ids, self.marks = Rows(), [], {}, []
 
     def register(self, name, engine="MYSQL", since=START, **columns):
         self.ids[name] = id_ = len(self.rows.engines) + 1
         self.rows.engines[id_] = engine
         self.rows.add("database_instance", id=id_, name=name, type=engine, created_at=since, **columns)
         return name
+
+    def relabel(self, name, at, **labels):
+        [before] = [row for row in self.rows.by_table["database_instance"] if row["name"] == name]
+        self.rows.add("database_instance", **before | labels | {"revision": 1, "seen_at": at})
+
+    def mark(self, text, at, **filters):
+        self.marks.append(Mark.new(text, at, {name: [value] for name, value in filters.items()}, "ci"))
 
     def add(self, table, name, at, **columns):
         if at.date() != HELD.date():

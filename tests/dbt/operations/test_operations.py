@@ -4,28 +4,12 @@ from datetime import date
 
 import pytest
 
-from tests.dbt.operations.cases import WAITS, whole_fleet
+from tests.dbt.operations.cases import WAITS
 from tests.dbt.operations.fleet import DAY, HELD, HOUR, MINUTE, NOW, march
-from tests.dbt.rows import run_models_on
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("operations")]
 
 ALL_CLEAR = "No verdict calls for attention."
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    """Reads one instance's rows of a table."""
-    fleet = whole_fleet()
-    folder = tmp_path_factory.mktemp("operations")
-    warehouse = run_models_on(fleet.rows.tables(), fleet.rows.engines, folder, fleet.targets)
-    with warehouse.connect() as con:
-
-        def read(name, table, columns, rest=""):
-            sql = f"select {columns} from {table} where instance_id = ? {rest}"
-            return con.execute(sql, [fleet.ids[name]]).fetchall()
-
-        yield read
 
 
 def findings(read, name, kind, columns="severity, status, since_dt"):

@@ -9,3 +9,5 @@ models:
         description: MD5 of the text.
       - name: query_text
         description: The text.
+      - name: statement_text
+        description: The text on one line and without comments. It is worked out here, so once for each text.

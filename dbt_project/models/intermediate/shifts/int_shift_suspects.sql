@@ -2,6 +2,7 @@
 
 {% set listed = 6 %}
 {% set listed_of_a_kind = 3 %}
+{% set listed_marks = 2 %}
 
 with
 
@@ -39,6 +40,28 @@ config_changes as (
     from shifts
     inner join {{ across_registrations(ref('int_config_changes_marked')) }} as changes using (instance_id)
     where not changes.is_noise and if(shifts.shape = 'step', hours_before between -12 and 72, abs(hours_before) <= 240)
+),
+
+-- A mark's time is exact. Where there is one every day, one is always near, so it must be within hours.
+marks as (
+    select
+        shifts.shift_number,
+        2.5 as place,
+        {{ hours_before('marks.marked_at', 'shifts') }} as hours_before,
+        {{ mark_suspect('marks') }} as suspect
+    from shifts
+    inner join {{ ref('fct_mark') }} as marks using (instance_id)
+    where
+        case
+            when marks.is_routine then shifts.shape = 'step' and hours_before between -1 and 3
+            when shifts.shape = 'step' then hours_before between -3 and 72
+            else abs(hours_before) <= 240
+        end
+    qualify
+        row_number() over (
+            partition by shifts.shift_number
+            order by hours_before < 0, abs(date_diff('minute', marks.marked_at, shifts.onset_at)), marks.mark_id
+        ) <= {{ listed_marks }}
 ),
 
 breaks as (
@@ -108,7 +131,7 @@ own_changes as (
 
 suspects as (
     select * from flips
-    {% for kind in ['config_changes', 'breaks', 'indexes', 'tables', 'own_changes'] %}
+    {% for kind in ['config_changes', 'marks', 'breaks', 'indexes', 'tables', 'own_changes'] %}
         union all by name
         select * from {{ kind }}
     {% endfor %}

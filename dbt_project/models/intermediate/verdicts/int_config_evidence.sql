@@ -1,18 +1,39 @@
 {% set window_days = 7 %}
 {% set min_query_calls = 10 %}
 {% set kept_queries = 10 %}
-{% set in_reach = is_near_build_day('dt', 2 * window_days) %}
+{% set in_reach = 'dt between (select reach.first_dt from reach) and (select reach.last_dt from reach)' %}
 
 {{ config(materialized='incremental', incremental_strategy='replace_nearby_days', meta={'reach_days': window_days}) }}
 
 with
 
+-- A mark can be made for any day, so its day is also measured if it never has been. A removed mark's row stays unread.
+mark_days as (
+    select
+        instance_id,
+        dt
+    from {{ under_first_registration(ref('fct_mark')) }} as marks
+    {% if is_incremental() %}
+        where
+            {{ is_near_build_day('marks.dt', window_days) }}
+            or not exists (
+                select 1 from {{ this }} as stored
+                where stored.instance_id = marks.instance_id and stored.dt = marks.dt
+            )
+    {% endif %}
+),
+
 change_days as (
-    select distinct
+    select
         instance_id,
         dt as change_dt
     from {{ under_first_registration(ref('int_config_changes_marked'), is_near_build_day('dt', window_days)) }}
     where not is_noise
+    union
+    select
+        instance_id,
+        dt as change_dt
+    from mark_days
 ),
 
 -- The day of the change ran with both values, and counts for neither.
@@ -24,6 +45,14 @@ window_days as (
     from change_days
     cross join generate_series(-{{ window_days }}, {{ window_days }}) as shifts (days)
     where shifts.days != 0
+),
+
+-- With nothing to measure this is a day that has no facts, since DuckDB skips nothing for an empty range.
+reach as (
+    select
+        coalesce(min(dt), date '0001-01-01') as first_dt,
+        coalesce(max(dt), date '0001-01-01') as last_dt
+    from window_days
 ),
 
 query_days as (

@@ -22,3 +22,9 @@ models:
         data_type: date
         constraints: [{type: not_null}]
         description: The first UTC day on which the query was in DBTower's top list.
+      - name: title
+        data_type: varchar
+        constraints: [{type: not_null}]
+        description: >-
+          The start of the statement on one line, without comments, in 80 characters at most. Queries of one instance
+          that start alike show where they differ, or else their ids. So it can change when another query appears.

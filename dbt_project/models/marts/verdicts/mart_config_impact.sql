@@ -10,14 +10,58 @@ measured as (
     select * from {{ across_registrations(ref('int_config_evidence')) }}
 ),
 
-changes as (
+config_changes as (
     select
-        *,
-        count(*) over nearby - 1 as other_changes_nearby,
+        instance_id,
+        change_id,
+        dt,
+        changed_at,
+        'config' as change_source,
+        param_name as change_key,
+        old_value,
+        new_value,
+        false as is_routine,
         row_number() over (partition by instance_id, param_name order by changed_at desc, change_id desc) = 1
             as is_latest_change
     from {{ ref('mart_config_change') }}
     where not is_noise
+),
+
+-- A release replaces the one before, so a mark answers only for what began before the next. Marks that are less
+-- than two hours apart share what followed.
+marks as (
+    select
+        instance_id,
+        -1 - cast('0x' || left(md5(mark_id), 12) as bigint) as change_id,
+        mark_id,
+        dt,
+        marked_at as changed_at,
+        'mark' as change_source,
+        mark_text as change_key,
+        is_routine,
+        min(marked_at) over later as next_mark_at,
+        next_mark_at is null as is_latest_change,
+        if(next_mark_at is null, null, greatest(next_mark_at - interval 2 hour, marked_at + interval 2 hour))
+            as until_at
+    from {{ ref('fct_mark') }}
+    window later as (
+        partition by instance_id order by marked_at range between interval 1 second following and unbounded following
+    )
+),
+
+both_sources as (
+    select * from config_changes  -- noqa: AM07
+    union all by name
+    select * from marks
+),
+
+-- Changes of one source and time have one `occasion`, and are judged together.
+changes as (
+    select
+        *,
+        dense_rank() over (order by instance_id, changed_at, change_source) as occasion,
+        count(*) over nearby - 1 as other_changes_nearby
+    from both_sources
     window nearby as (
         partition by instance_id order by dt
         range between interval {{ window_days }} day preceding and interval {{ window_days }} day following
@@ -27,29 +71,33 @@ changes as (
 change_times as (
     select distinct
         instance_id,
+        occasion,
         changed_at,
+        is_routine,
+        coalesce(until_at, timestamp 'infinity') as until_at,
         dt + cast(unnest(generate_series(-1, {{ window_days }})) as integer) as later_dt
     from changes
 ),
 
 -- Configuration is collected hourly, so a change can be seen up to an hour after a flip that it caused.
+-- A routine mark clears no earlier change, since there is one just before everything.
 later_flips as (
     select
         plans.*,
-        change_times.changed_at,
+        change_times.occasion,
         plans.flipped_at - interval 1 day between change_times.changed_at + interval 1 second
-        and max(change_times.changed_at) over (partition by plans.instance_id, plans.flipped_at)
+        and max(change_times.changed_at) filter (where not change_times.is_routine)
+        over (partition by plans.instance_id, plans.flipped_at)
             as is_just_after_later_change
     from change_times
     inner join {{ ref('mart_plan_regression') }} as plans
         on change_times.instance_id = plans.instance_id and change_times.later_dt = plans.flip_dt
-    where plans.flipped_at > change_times.changed_at - interval 1 hour
+    where plans.flipped_at > change_times.changed_at - interval 1 hour and plans.flipped_at < change_times.until_at
 ),
 
 flips as (
     select
-        instance_id,
-        changed_at,
+        occasion,
         count(*) as plan_flips_after,
         count(*) filter (where verdict = 'REGRESSED') as regressed_after,
         if(
@@ -58,14 +106,15 @@ flips as (
             null
         ) as other_flip_at
     from later_flips
-    group by instance_id, changed_at
+    group by occasion
 ),
 
 -- One query's slowdown can be lost in the instance's mean. It counts if it began within a day of the change.
 later_steps as (
     select
         shifts.*,
-        change_times.changed_at
+        change_times.occasion,
+        change_times.is_routine
     from change_times
     inner join {{ ref('mart_query_shift') }} as shifts
         on change_times.instance_id = shifts.instance_id and change_times.later_dt = cast(shifts.onset_at as date)
@@ -74,26 +123,25 @@ later_steps as (
         shifts.is_slower
         and shifts.shape = 'step'
         and shifts.onset_at between changed_at - interval 2 hour and changed_at + interval 1 day
+        and shifts.onset_at < change_times.until_at
         and shifts.extra_time_ms >= 1000 * instances.query_min_extra_seconds
         * {{ days_between('shifts.onset_at', 'coalesce(shifts.ended_at, instances.as_of_dt + 1)') }}
 ),
 
 steps as (
     select
-        instance_id,
-        changed_at,
+        occasion,
         count(distinct query_id) as slowdowns_after,
         not bool_or(is_in_force) as has_recovered
     from later_steps
-    group by instance_id, changed_at
+    group by occasion
 ),
 
 -- A mean also rises after a change that came too late to be the cause, or days before the change that was. The step
 -- of the query that suffered most tells.
 other_steps as (
     select
-        changes.instance_id,
-        changes.changed_at,
+        changes.occasion,
         max(shifts.onset_at) as other_step_at
     from changes
     inner join measured using (instance_id, dt)
@@ -104,12 +152,13 @@ other_steps as (
             shifts.instance_id = later_steps.instance_id
             and shifts.query_id = later_steps.query_id
             and shifts.onset_at = later_steps.onset_at
+            and (changes.change_source = 'mark' or not later_steps.is_routine)
     where
         shifts.is_slower
         and shifts.shape = 'step'
         and abs(cast(shifts.onset_at as date) - changes.dt) <= {{ window_days }}
-    group by changes.instance_id, changes.changed_at
-    having bool_and(shifts.onset_at < changes.changed_at - interval 2 hour or later_steps.changed_at is not null)
+    group by changes.occasion
+    having bool_and(shifts.onset_at < changes.changed_at - interval 2 hour or later_steps.occasion is not null)
 ),
 
 hurt as (
@@ -119,6 +168,8 @@ hurt as (
 evidence as (
     select
         changes.*,
+        instances.instance_name,
+        instances.engine,
         instances.config_latency_ratio,
         instances.config_min_calls,
         instances.config_size_growth_pct,
@@ -144,10 +195,10 @@ evidence as (
         round(100 * (measured.after_bytes / nullif(measured.expected_bytes, 0) - 1), 2) + 0 as size_beyond_trend_pct
     from changes
     inner join instances using (instance_id)
-    left join flips using (instance_id, changed_at)
-    left join steps using (instance_id, changed_at)
-    left join hurt using (instance_id, changed_at)
-    left join other_steps using (instance_id, changed_at)
+    left join flips using (occasion)
+    left join steps using (occasion)
+    left join hurt using (occasion)
+    left join other_steps using (occasion)
     left join measured using (instance_id, dt)
 ),
 
@@ -166,15 +217,19 @@ verdicts as (
             when has_latency and latency_ratio * config_latency_ratio <= 1 then 'followed_by_latency_fall'
             when has_latency then 'no_signal'
             else 'pending'
-        end as correlation,
+        end as what_followed,
         case
             when slowdowns_after > 0 then null
-            when correlation = 'followed_by_regression' then other_flip_at
-            when correlation = 'followed_by_latency_rise' then other_step_at
+            when what_followed = 'followed_by_regression' then other_flip_at
+            when what_followed = 'followed_by_latency_rise' then other_step_at
         end as other_onset_at,
         -- A setting acts on every day. A sale or a month's end can raise the week's mean in two.
-        correlation = 'followed_by_latency_rise' and slowdowns_after = 0
-        and coalesce(round(median_day_ratio, 4) < config_latency_ratio, false) as is_brief
+        what_followed = 'followed_by_latency_rise' and slowdowns_after = 0
+        and coalesce(round(median_day_ratio, 4) < config_latency_ratio, false) as is_brief,
+        -- One slowdown raises the week's mean after every mark of the week before it.
+        change_source = 'mark' and starts_with(what_followed, 'followed_by')
+        and (other_onset_at is not null or (is_routine and slowdowns_after + plan_flips_after = 0)) as is_inconclusive,
+        if(is_inconclusive, 'inconclusive', what_followed) as correlation
     from evidence
 )
 
@@ -185,8 +240,8 @@ select
     change_id,
     dt as change_dt,
     changed_at,
-    'config' as change_source,
-    param_name as change_key,
+    change_source,
+    change_key,
     old_value,
     new_value,
     correlation,
@@ -213,5 +268,6 @@ select
         when correlation in ('followed_by_regression', 'followed_by_latency_rise') and other_onset_at is null
             then array_to_string(slower_query_texts, ', ')
     end as hurt_queries,
-    {{ config_impact_reason(window_days) }} as reason
+    {{ config_impact_reason(window_days) }} as reason,
+    mark_id
 from verdicts

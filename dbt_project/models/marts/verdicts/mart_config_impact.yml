@@ -1,8 +1,8 @@
 models:
   - name: mart_config_impact
     description: >-
-      One row per config change that is not noise, over all history: what followed in the 7 days after it,
-      against the 7 before. A correlation, not a cause.
+      One row per config change that is not noise, and per mark and instance, over all history: what followed in the
+      7 days after it, against the 7 before. A correlation, not a cause.
     config:
       meta:
         grain: [instance_id, change_dt, change_id]
@@ -22,7 +22,7 @@ models:
       - name: change_id
         data_type: bigint
         constraints: [{type: not_null}]
-        description: The id of the config_param_change row.
+        description: The id of the config_param_change row. A mark has a negative number of its own.
       - name: change_dt
         data_type: date
         constraints: [{type: not_null}]
@@ -30,21 +30,21 @@ models:
       - name: changed_at
         data_type: timestamp
         constraints: [{type: not_null}]
-        description: When DBTower noticed the change (UTC).
+        description: When DBTower noticed the change, or the mark's time (UTC).
       - name: change_source
         data_type: varchar
         constraints: [{type: not_null}]
-        description: The kind of change. Always config, since change reviews are too sparse to judge.
+        description: config, or mark. DBTower's change reviews are too sparse to judge.
       - name: change_key
         data_type: varchar
         constraints: [{type: not_null}]
-        description: What changed, which for config is the parameter's name.
+        description: The parameter's name, or the mark's text.
       - name: old_value
         data_type: varchar
-        description: The value before. NULL if the parameter was added.
+        description: The value before. NULL if the parameter was added, and for a mark.
       - name: new_value
         data_type: varchar
-        description: The value after. NULL if the parameter was removed.
+        description: The value after. NULL if the parameter was removed, and for a mark.
       - name: correlation
         data_type: varchar
         constraints: [{type: not_null}]
@@ -52,11 +52,13 @@ models:
           The first that applies of followed_by_regression, followed_by_plan_flip, followed_by_latency_rise,
           followed_by_size_growth, followed_by_latency_fall and no_signal. A query's slowdown is a latency rise, and
           goes before a mere flip. It is pending while the window is unfinished and neither was seen, or if nothing
-          showed and the calls are too few.
+          showed and the calls are too few. A mark is inconclusive if what followed began elsewhere (see
+          other_onset_at), or shows only in a week's mean that many marks share.
       - name: plan_flips_after
         data_type: bigint
         constraints: [{type: not_null}]
-        description: Plan flips on the instance from an hour before changed_at to the end of the window.
+        description: >-
+          Plan flips on the instance from an hour before changed_at to the end of the window, or for a mark to the next.
       - name: regressed_after
         data_type: bigint
         constraints: [{type: not_null}]
@@ -101,15 +103,16 @@ models:
       - name: other_changes_nearby
         data_type: bigint
         constraints: [{type: not_null}]
-        description: Other changes on the instance within 7 days either way, which could equally be the cause.
+        description: Other changes and marks on the instance within 7 days either way, which could equally be the cause.
       - name: is_latest_change
         data_type: boolean
         constraints: [{type: not_null}]
-        description: The parameter has not changed since.
+        description: The parameter has not changed since, or the instance has no later mark.
       - name: slowdowns_after
         data_type: bigint
         constraints: [{type: not_null}]
-        description: Queries whose lasting slowdown began from two hours before changed_at to a day after.
+        description: >-
+          Queries whose lasting slowdown began from two hours before changed_at to a day after, or for a mark to the next.
       - name: has_recovered
         data_type: boolean
         constraints: [{type: not_null}]
@@ -130,3 +133,6 @@ models:
         data_type: varchar
         constraints: [{type: not_null}]
         description: The verdict and its evidence in one sentence.
+      - name: mark_id
+        data_type: varchar
+        description: The mark's id. With instance_id, joins to fct_mark. NULL for a config change.
