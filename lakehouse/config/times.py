@@ -54,8 +54,7 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
             f"or with its offset, as {example}+09:00 or {example}Z."
         )
     year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-    if year not in _YEARS:
-        raise UsageError(f"{text} is not between {_YEARS[0]} and {_YEARS[-1]}. Check the year.")
+    check_years(text, year)
     # 24:00 is the end of the day.
     extra_days = int((hour, minute, second) == (24, 0, 0))
     try:
@@ -63,6 +62,11 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     except ValueError as error:
         raise UsageError(f"{text} is not a time: {error}. Write it as {example}.") from None
     return to_utc(wall, UTC if found["utc"] else _fixed_zone(found) if found["sign"] else zone)
+
+
+def check_years(text: str, *years: int) -> None:
+    if not all(year in _YEARS for year in years):
+        raise UsageError(f"{text[:60]} is not between {_YEARS[0]} and {_YEARS[-1]}. Check the year.")
 
 
 def to_utc(wall: datetime, zone: tzinfo) -> datetime:

@@ -1,0 +1,1 @@
+"""`lakehouse compare`: which two periods, reading their comparison, and its three forms."""
