@@ -6,8 +6,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
+from elt import clock
 from lakehouse.alerting import alerts
 from lakehouse.config.settings import Settings
+from lakehouse.config.times import TIME_ZONE_SETTING, show_time, time_zone
 from lakehouse.config.values import http_url
 from lakehouse.doctor import databases, grants, identity, server, source, storage, targets
 from lakehouse.doctor.diagnosis import Diagnosis, Status, guarded
@@ -31,6 +33,8 @@ def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]
         yield Diagnosis(Status.FAIL, "settings", f"{problem} The checks below go by its default.")
     yield from guarded("versions", _versions())
     yield from guarded("home", _home(settings))
+    if TIME_ZONE_SETTING in settings.env:
+        yield from guarded("time zone", _time_zone(settings))
     yield from guarded("targets", targets.check_targets(settings))
     logins = (
         ("source", reader, grants.for_reader, source.check_source),
@@ -87,6 +91,11 @@ def _home(settings: Settings) -> Iterator[Diagnosis]:
     yield Diagnosis(
         status, "home", f"{settings.home} can be written, and has {free / (1 << 30):.1f} GiB free"
     )
+
+
+def _time_zone(settings: Settings) -> Iterator[Diagnosis]:
+    zone = time_zone(settings.env)
+    yield Diagnosis(Status.OK, "time zone", f"{zone}, where it is {show_time(clock.now(), zone)}")
 
 
 def _backup(settings: Settings) -> Iterator[Diagnosis]:

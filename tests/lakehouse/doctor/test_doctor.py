@@ -186,6 +186,10 @@ def test_the_backup_is_checked_if_one_is_set(doctor, tmp_path):
     assert inside.status == 1 and "inside the other" in lines(inside, "FAIL")[0]
 
 
+def test_a_time_zone_that_does_not_exist_fails(doctor):
+    assert "Asia/Seoul?" in lines(doctor(LAKEHOUSE_TIME_ZONE="Asia/Soeul"), "FAIL")[0]
+
+
 def test_the_webhook_is_tried_only_when_asked(doctor):
     with Webhook(Reply(404)) as hook:
         statuses = [
