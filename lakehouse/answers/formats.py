@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
 from itertools import chain, islice
@@ -59,6 +59,24 @@ def write_csv(result: "DuckDBPyRelation", out: TextIO) -> None:
             cell if number or cell is None else _csv_text(cell)
             for cell, number in zip(row, numeric, strict=True)
         )
+
+
+def write_json_rows(columns: Sequence[str], rows: Sequence[Mapping[str, Any]], out: TextIO) -> None:
+    """As `write_json`, for rows that have been fetched."""
+    objects = ",\n".join(_json({name: row[name] for name in columns}) for row in rows)
+    out.write(f"[\n{objects}\n]\n" if rows else "[]\n")
+
+
+def write_csv_rows(columns: Sequence[str], rows: Sequence[Mapping[str, Any]], out: TextIO) -> None:
+    """As `write_csv`, for rows that have been fetched."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return str(value).lower()
+        return _csv_text(value) if isinstance(value, str) else value
+
+    lines = ([cell(row[name]) for name in columns] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows([columns, *lines])
 
 
 def _rows(result: "DuckDBPyRelation", convert: Callable[[str, str], str]) -> Iterator[tuple[Any, ...]]:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from elt.transform.inputs import Target
 from tests.dbt.operations.fleet import DATA, DAY, GIB, HELD, HOUR, MINUTE, NOW, START, Fleet, march, times
-from tests.dbt.operations.team_cases import add_marks, add_teams, add_titles
+from tests.dbt.operations.team_cases import add_marks, add_teams, add_texts, add_titles
 
 GOOD = [50 * GIB] * 10
 CHANGE = march(18, 12)
@@ -232,6 +232,7 @@ def whole_fleet():
         add_config,
         add_marks,
         add_titles,
+        add_texts,
         add_teams,
     ):
         add(fleet)

@@ -67,6 +67,28 @@ def add_titles(fleet: Fleet):
         fleet.add("query_snapshot", name, march(30), query_id=query_id, query_text=text, **counters)
 
 
+DIGEST, NEGATIVE_ID = "5c" * 32, "-7478669890871991130"
+
+
+def add_texts(fleet: Fleet):
+    """One instance, registered again on 15 March."""
+    texts = {
+        DIGEST: (9, "SELECT 'straße ΟΔΟΣ E\u0301TÉ' FROM\n   t WHERE a"),
+        NEGATIVE_ID: (5, "-- =cmd\nselect '\x1b[2J ``` axb' from T where 0"),
+        "percent": (1, "select f('a_b 100%'); --"),
+    }
+    for start, end in ((march(1), march(15)), (march(15), NOW)):
+        fleet.register("texts", "POSTGRESQL", start, team_label="search", is_deleted=end < NOW)
+        for n, at in enumerate(times(start, end, 12 * HOUR)):
+            for query_id, (ms, text) in texts.items():
+                counters = {"calls": n, "total_time_ms": n * ms, "rows_examined": 0}
+                fleet.add("query_snapshot", "texts", at, query_id=query_id, query_text=text, **counters)
+    fleet.add("plan_snapshot", "texts", march(20), query_id=NEGATIVE_ID, plan_hash="h", plan_shape="Seq Scan")
+    fleet.register("no texts", team_label="search")
+    for at in (START + DAY, START + DAY + HOUR):
+        fleet.add("query_snapshot", "no texts", at, query_id="old", query_text="long ago", **counters)
+
+
 def add_teams(fleet: Fleet):
     def member(name, team, *down, start=START, end=NOW, **columns):
         fleet.probe(fleet.register(name, since=start, team_label=team, **columns), down, start=start, end=end)

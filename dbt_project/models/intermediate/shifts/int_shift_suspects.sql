@@ -46,7 +46,7 @@ config_changes as (
 marks as (
     select
         shifts.shift_number,
-        2.5 as place,
+        if(marks.is_routine, 6.5, 4.2) as place,
         {{ hours_before('marks.marked_at', 'shifts') }} as hours_before,
         {{ mark_suspect('marks') }} as suspect
     from shifts
