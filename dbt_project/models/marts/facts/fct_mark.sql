@@ -9,7 +9,10 @@
 with
 
 marks as (
-    select * from {{ ref('stg_marks') }}
+    select
+        *,
+        cast(marked_at as date) as dt
+    from {{ ref('stg_marks') }}
 ),
 
 instances as (
@@ -44,6 +47,13 @@ wanted as (
     from marks
 ),
 
+given as (
+    select distinct
+        filter_name,
+        filter_value
+    from wanted
+),
+
 -- As on the command line: the exact spelling, else another case, else an instance's id, or `none` for no label.
 meanings as (
     select
@@ -57,7 +67,7 @@ meanings as (
             when filter_name = 'instance' and cast(labelled.instance_id as varchar) = given.filter_value then 3
             when labelled.label is null and lower(given.filter_value) = 'none' then 3
         end as closeness
-    from (select distinct filter_name, filter_value from wanted) as given  -- noqa: ST05
+    from given
     inner join labelled using (filter_name)
     qualify closeness = min(closeness) over (partition by filter_name, given.filter_value)
 ),
@@ -116,18 +126,18 @@ select
     instance_id,
     instances.instance_name,
     instances.engine,
-    cast(marks.marked_at as date) as dt,
+    marks.dt,
     marks.marked_at,
     marks.mark_text,
     marks.applies_to,
     len(marks.filters) = 0 as is_fleet_wide,
-    count(distinct dt) over nearby >= {{ routine_days }} as is_routine,
+    count(distinct marks.dt) over nearby >= {{ routine_days }} as is_routine,
     marks.recorded_at,
     marks.recorded_by
 from applied
 inner join marks using (mark_id)
 inner join instances using (instance_id)
 window nearby as (
-    partition by instance_id order by dt
+    partition by instance_id order by marks.dt
     range between interval {{ nearby_days }} day preceding and interval {{ nearby_days }} day following
 )

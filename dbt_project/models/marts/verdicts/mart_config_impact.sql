@@ -87,7 +87,7 @@ later_flips as (
         change_times.occasion,
         plans.flipped_at - interval 1 day between change_times.changed_at + interval 1 second
         and max(change_times.changed_at) filter (where not change_times.is_routine)
-        over (partition by plans.instance_id, plans.flipped_at)
+            over (partition by plans.instance_id, plans.flipped_at)
             as is_just_after_later_change
     from change_times
     inner join {{ ref('mart_plan_regression') }} as plans

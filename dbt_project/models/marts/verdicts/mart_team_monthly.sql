@@ -79,7 +79,7 @@ flagged as (
         *,
         row_number() over (
             partition by team_label, month, cluster_key
-            order by end_bytes desc nulls last, growth_bytes is null, instance_id
+            order by end_bytes desc nulls last, growth_bytes is null asc, instance_id asc
         ) = 1 as stands_for_cluster
     from members
 ),
