@@ -36,7 +36,10 @@
             slower['calls_after'] * (slower['ms_after'] - slower['ms_before'])
         from slower_means
         inner join instances using (instance_id)
-        where round(slower['ms_after'] / slower['ms_before'], 4) >= instances.config_latency_ratio
+        -- One incident can raise a week's mean.
+        where
+            round(least(slower['ms_after'], slower['median_day_ms']) / slower['ms_before'], 4)
+            >= instances.config_latency_ratio
     ),
 
     best as (

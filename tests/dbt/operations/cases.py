@@ -217,6 +217,7 @@ def add_config(fleet: Fleet):
     for name, until in {"a sale": CHANGE + 4 * DAY, "slower after a restart": NOW}.items():
         fleet.change(fleet.register(name), "wal_keep_size", [CHANGE], ["1GB", "2GB"])
         fleet.run_query(name, "a", 1000, 10, 30, CHANGE + 2 * DAY, until)
+    fleet.run_query("all slower", "incident", 10, 10, 90, CHANGE + 5 * DAY, CHANGE + 6 * DAY)
     fleet.change("all slower", "zone_size", [CHANGE], ["1", "2"])
     fleet.change("all slower", "days_earlier", [CHANGE - 3 * DAY], ["1", "2"])
     fleet.change("all slower", "attempted_fix", [CHANGE + 2 * DAY], ["1", "2"])

@@ -1,5 +1,6 @@
 """Backups, uptime, collection and noise, from raw rows. All cases share one build."""
 
+import re
 from datetime import date
 
 import pytest
@@ -284,3 +285,9 @@ def test_a_rise_in_the_mean_is_a_finding_only_if_most_days_show_it(read, name, i
         ("followed_by_latency_rise", is_brief)
     ]
     assert len(findings(read, name, "config_impact")) == (not is_brief)
+
+
+@pytest.mark.parametrize(("name", "hurt"), [("all slower", ["b", "a"]), ("one slower", ["c"])])
+def test_a_change_names_the_queries_that_stayed_slower_and_not_one_with_a_bad_day(read, name, hurt):
+    [(named,)] = read(name, "mart_config_impact", "hurt_queries", "and change_key = 'work_mem'")
+    assert re.findall(r"\(id (\w+),", named) == hurt

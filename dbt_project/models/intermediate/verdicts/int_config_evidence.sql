@@ -75,7 +75,8 @@ queries as (
         sum(delta_calls) filter (where not is_after) as calls_before,
         sum(delta_calls) filter (where is_after) as calls_after,
         sum(latency_time_ms) filter (where not is_after) / sum(latency_calls) filter (where not is_after) as ms_before,
-        sum(latency_time_ms) filter (where is_after) / sum(latency_calls) filter (where is_after) as ms_after
+        sum(latency_time_ms) filter (where is_after) / sum(latency_calls) filter (where is_after) as ms_after,
+        median(latency_time_ms / latency_calls) filter (where is_after) as median_day_ms
     from query_days
     group by instance_id, change_dt, query_id
     having calls_before >= {{ min_query_calls }} and calls_after >= {{ min_query_calls }}
@@ -92,7 +93,7 @@ latency as (
         sum(calls_before * ms_before order by query_id) / sum(calls_before) as before_latency_ms,
         sum(calls_before * ms_after order by query_id) / sum(calls_before) as after_latency_ms,
         list(
-            struct_pack(query_id, ms_before, ms_after, calls_after)
+            struct_pack(query_id, ms_before, ms_after, median_day_ms, calls_after)
             order by calls_after * (ms_after - ms_before) desc, query_id asc
         ) filter (where ms_after > ms_before)[:{{ kept_queries }}] as slower_queries
     from queries
