@@ -11,6 +11,7 @@ EARLIEST_DAY = date(2010, 1, 1)
 ORDINARY_YEARS = range(1900, 2100)
 # In the registry of instances, in place of a name or an engine that is NULL or too long.
 UNKNOWN = "(unknown)"
+_FREE_TEXTS = ("query_text", "plan_shape", "old_value", "new_value", "detail", "location", "remote_location")
 
 
 class Type(StrEnum):
@@ -85,6 +86,11 @@ class TableSpec:
     @property
     def texts(self) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.type is Type.TEXT)
+
+    @property
+    def free_texts(self) -> tuple[str, ...]:
+        """The columns that may hold a person's data, and the only ones that are ever masked or erased."""
+        return tuple(name for name in self.names if name in _FREE_TEXTS)
 
     @property
     def numbers(self) -> tuple[Column, ...]:

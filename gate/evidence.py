@@ -74,7 +74,7 @@ class EvidenceReader:
         tables = inspect(session) if session else {}
         since = first_days(archive.store) if session else {}
         self._readers = {
-            name: TableReader(session, table, since) for name, table in tables.items() if session
+            name: TableReader(session, table, since, archive) for name, table in tables.items() if session
         }
         # By table: the error with which reading it from the source failed. It is not asked again.
         self.unreadable: dict[str, LakehouseError] = {}

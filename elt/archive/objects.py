@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -12,6 +12,7 @@ from elt.archive.index import TableIndex, read_index, update_day
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Digest, Entry, read_manifest, write_manifest
 from elt.archive.reindex import refresh_index
+from elt.archive.rewriting import Rewriting
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
 from elt.storage.locks import file_lock, scratch_folder
@@ -33,6 +34,7 @@ class DamageError(LakehouseError):
 class Archive:
     store: Store
     workdir: Path
+    rewriting: Rewriting = field(default_factory=Rewriting)
 
     def lock(self, spec: TableSpec) -> AbstractContextManager[None]:
         """Keeps this host's runs from reading a half-written day. Conditional writes protect other hosts'."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from elt import clock
 from elt.archive import parquet
+from elt.archive.rewriting import same_text_sql
 from elt.specs import INSTANCES, UNKNOWN, Kind, TableSpec
 from elt.sql import identifier, literal, read_parquet
 
@@ -124,7 +125,7 @@ class Union:
 
     def _added(self) -> str:
         columns = ", ".join(map(identifier, self._spec.names))
-        rows = f"select {columns} from fresh a anti join standing b on {_match(self._spec.names)}"
+        rows = f"select {columns} from ({rows_lacking(self._spec, 'fresh', 'standing', self._spec.names)})"
         if not self._spec.dated:
             rows = f"""
                 select *, {literal(clock.now())}::timestamp as seen_at from (
@@ -140,6 +141,18 @@ class Union:
 
     def _count(self, rows: str) -> int:
         return int(self._con.execute(f"select count(*) {rows}").fetchall()[0][0])
+
+
+def rows_lacking(spec: TableSpec, rows: str, other: str, names: Sequence[str]) -> str:
+    """A query for those of `rows` that `other` lacks, by these columns. A rewritten text is no change."""
+    differing = f"select a.* from {rows} a anti join {other} b on {_match(names)}"
+    if not spec.free_texts:
+        return differing
+    # As the condition of one anti join, this would compare every row with every other.
+    same = " and ".join(same_text_sql(name) if name in spec.free_texts else _match([name]) for name in names)
+    return f"""with differing as materialized ({differing})
+        select a.* from differing a
+        anti join (select a.* from differing a join {other} b on {same}) b on {_match(names)}"""
 
 
 def _match(names: Sequence[str]) -> str:

@@ -182,7 +182,7 @@ def _divergence(archive: Archive, session: Session) -> Partition | None:
     """The first of our newest objects for which the source has another history."""
     tables, since = inspect(session), first_days(archive.store)
     for spec in (QUERIES, HEALTH):
-        index, reader = archive.index(spec), TableReader(session, tables[spec.name], since)
+        index, reader = archive.index(spec), TableReader(session, tables[spec.name], since, archive)
         newest = sorted(day for day, summary in index.days.items() if summary.rows)[-_DAYS_COMPARED:]
         # A table that cannot be read fails by itself in the offload.
         with isolated(spec.name, {}):

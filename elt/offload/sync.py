@@ -151,11 +151,11 @@ class DaySync:
             return lambda: fresh
         path = new_file(self.archived.scratch)
         spooled = self.reader.spool(partition, path.with_suffix(".copy"))
-        self._heavy |= spooled.path.stat().st_size > HEAVY_BYTES
+        self._heavy |= spooled.size > HEAVY_BYTES
 
         def convert() -> Fresh:
             digest = spool.to_parquet(partition.stored_spec, spooled, path, self._keep_odd)
-            spooled.path.unlink()
+            spooled.path.unlink(missing_ok=True)
             return path, digest
 
         return convert

@@ -32,7 +32,7 @@ def offload(
 ) -> None:
     """One table's or day's failure does not keep the others from being saved. It is raised at the end."""
     tables, since = inspect(session), first_days(archive.store)
-    readers = [TableReader(session, tables[spec.name], since) for spec in specs]
+    readers = [TableReader(session, tables[spec.name], since, archive) for spec in specs]
     seen_until, odd_files = _seen_until(session, readers, result), list_files(archive.store)
     jobs: list[TableJob] = []
     with archive.scratch() as scratch:

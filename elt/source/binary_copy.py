@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +27,12 @@ class CopyFormatError(LakehouseError):
 
 
 def rows(path: Path) -> Iterator[list[bytes | None]]:
-    with path.open("rb") as file:
+    yield from read_rows(path.open("rb"))
+
+
+def read_rows(file: BinaryIO) -> Iterator[list[bytes | None]]:
+    """Closes the file."""
+    with file:
 
         def read(size: int) -> bytes:
             content = file.read(size)

@@ -1,9 +1,8 @@
 """Decodes texts that came in the server's own encoding, because it could not send them all as UTF-8."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from elt.postgres import Session, TextEncodingError
 
@@ -32,12 +31,11 @@ class Decoder:
         return raw.decode(errors="backslashreplace")
 
 
-def decoder_for(session: Session, path: Path) -> Decoder:
-    """The server translates the file's words itself, so that they read as they do in any other statement."""
+def decoder_for(session: Session, lines: Iterable[bytes]) -> Decoder:
+    """The server translates the lines' words itself, so that they read as they do in any other statement."""
     if session.server_encoding in ("UTF8", "SQL_ASCII"):
         return Decoder()
-    with path.open("rb") as file:
-        words = {word for line in file for word in _WORD.findall(line)}
+    words = {word for line in lines for word in _WORD.findall(line)}
     return Decoder(_translate(session, sorted(words)))
 
 

@@ -1,5 +1,6 @@
 """Keeps a failure to read one table from stopping the work on the others."""
 
+import re
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 
@@ -18,6 +19,6 @@ def isolated(table: str, failures: MutableMapping[str, LakehouseError]) -> Itera
             raise
         failures.setdefault(table, error)
     except pa.ArrowInvalid as error:
-        failures.setdefault(
-            table, LakehouseError(f"A value in {table} cannot be archived: {first_line(error)}")
-        )
+        # After this, Arrow quotes the whole row with its texts.
+        cause = re.sub(r"(?<=columns, got )(\d+):.*", r"\1", first_line(error))
+        failures.setdefault(table, LakehouseError(f"A value in {table} cannot be archived: {cause}"))

@@ -1,22 +1,26 @@
 """The statements that we run in the source. Each leads with the (instance_id, time) index."""
 
+import io
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, nullcontext, suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO
 
 from elt import days
 from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
+from elt.archive.objects import Archive
 from elt.errors import UsageError
 from elt.postgres import Session, TextEncodingError
 from elt.source.encoding import decoder_for
 from elt.source.extent import Extent, Survey
+from elt.source.rewriter import rewriter_for
 from elt.source.schema import SourceTable
 from elt.source.screening import Screen
 from elt.specs import INSTANCES, Column, Kind, Type
@@ -24,6 +28,9 @@ from elt.sql import literal
 
 # Texts count as repeating if each occurs this often in the day's first rows.
 _SAMPLED_ROWS, _REPEATS = 500, 3
+# A nameless spool stays in memory up to this size, which is twice a usual instance's day of queries.
+_SPOOL_MEMORY_BYTES = 16 << 20
+_BUFFER_BYTES = 1 << 20
 _HASHES = {
     Type.BIGINT: "hashint8extended({}, {})",
     Type.INT: "hashint4extended({}, {})",
@@ -46,6 +53,19 @@ class Spool:
     by_series: bool = False
     # Tells its odd rows from the others.
     screen: Screen | None = None
+    # In place of a file at `path`, if the texts are still to be rewritten: no kill may leave those behind.
+    nameless: BinaryIO | None = None
+
+    @property
+    def size(self) -> int:
+        return self.nameless.seek(0, io.SEEK_END) if self.nameless else self.path.stat().st_size
+
+    def open(self) -> BinaryIO:
+        """A nameless spool is gone once it has been closed."""
+        if self.nameless is None:
+            return self.path.open("rb")
+        self.nameless.seek(0)
+        return self.nameless
 
 
 def instance_ids(session: Session) -> list[int]:
@@ -64,10 +84,17 @@ class TableReader:
     """Reads one table. If its schema has drifted, its rows can still be read as text."""
 
     def __init__(
-        self, session: Session, table: SourceTable, first_days: Mapping[int, date] | None = None
+        self,
+        session: Session,
+        table: SourceTable,
+        first_days: Mapping[int, date] | None = None,
+        archive: Archive | None = None,
     ) -> None:
-        """`first_days` has the reused instance ids. Their rows before that day are not this archive's."""
-        self.first_days = first_days or {}
+        """`first_days` has the reused instance ids. Their rows before that day are not this archive's.
+
+        Texts are rewritten as `archive` has them.
+        """
+        self.first_days, self._archive = first_days or {}, archive
         self.session, self.spec, self.types = session, table.spec, table.types
         self._filtered = table.filtered
         # Expressions for the two keys. None if drift has left one unusable.
@@ -189,7 +216,9 @@ class TableReader:
     def _screen(self) -> Screen:
         times = {name for name in self.spec.names if self.types.get(name) in (Type.TIMESTAMP, _ZONED)}
         # The statements select on the time column, so its values need no check.
-        return Screen(self.spec, frozenset(self.types), frozenset(times - {self.spec.time_column}))
+        checked = frozenset(times - {self.spec.time_column})
+        rewriter = rewriter_for(self._archive, self.session, self.spec) if self._archive else None
+        return Screen(self.spec, frozenset(self.types), checked, rewriter=rewriter)
 
     def _copy_as_text(self, where: str, path: Path, screen: Screen) -> Spool:
         missing = ",".join(name for name in self.spec.names if name not in self.types)
@@ -198,12 +227,14 @@ class TableReader:
     def _copy(self, values: Sequence[str], rest: str, path: Path, screen: Screen) -> Spool:
         select = f"select {', '.join(values)}, {self._hash} from {self.spec.name} s {rest}"
         try:
-            self._to_file(f"copy ({select}) to stdout (format csv)", path)
+            return self._to_spool(f"copy ({select}) to stdout (format csv)", path, screen)
         except TextEncodingError:
             # This encoding asks for the stored bytes, with no conversion and no check.
-            self._to_file(f"copy ({select}) to stdout (format csv, encoding 'SQL_ASCII')", path)
-            screen = replace(screen, decoder=decoder_for(self.session, path))
-        return Spool(path, screen=screen)
+            spool = self._to_spool(
+                f"copy ({select}) to stdout (format csv, encoding 'SQL_ASCII')", path, screen
+            )
+        with nullcontext(spool.open()) if spool.nameless else spool.open() as file:
+            return replace(spool, screen=replace(screen, decoder=decoder_for(self.session, file)))
 
     def _copy_by_series(self, partition: Partition, path: Path) -> Spool:
         """Sends one row for each series. Most bytes are repeated texts, and each row has a fixed cost."""
@@ -214,13 +245,23 @@ class TableReader:
             f"select {', '.join(values)}, {hashes} from {self.spec.name} s "
             f"where {self._where(partition)} group by {', '.join(texts)}"
         )
-        self._to_file(f"copy ({select}) to stdout (format binary)", path)
-        return Spool(path, by_series=True, screen=self._screen)
+        spool = self._to_spool(f"copy ({select}) to stdout (format binary)", path, self._screen)
+        return replace(spool, by_series=True)
 
-    def _to_file(self, statement: str, path: Path) -> None:
+    def _to_spool(self, statement: str, path: Path, screen: Screen) -> Spool:
         self._require_all_rows()
-        with path.open("wb", buffering=1 << 20) as file:
-            self.session.copy(statement, file)
+        if screen.rewriter is None:
+            with path.open("wb", buffering=_BUFFER_BYTES) as file:
+                self.session.copy(statement, file)
+            return Spool(path, screen=screen)
+        with ExitStack() as on_failure:
+            raw: Any = on_failure.enter_context(
+                SpooledTemporaryFile(_SPOOL_MEMORY_BYTES, dir=str(path.parent))
+            )
+            nameless = on_failure.enter_context(io.BufferedRandom(raw, _BUFFER_BYTES))
+            self.session.copy(statement, nameless)
+            on_failure.pop_all()
+        return Spool(path, screen=screen, nameless=nameless)
 
     def _execute(self, sql: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         self._require_all_rows()

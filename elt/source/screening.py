@@ -8,11 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elt.archive.odd_rows import OddRow
+from elt.archive.rewriting import MASK, MASKED_COLUMNS
 from elt.source.encoding import Decoder
+from elt.source.rewriter import Rewriter
 from elt.specs import ORDINARY_YEARS, TableSpec
 
 # DuckDB holds several copies of a text at once, so a longer one could exhaust the memory of every build.
 MAX_TEXT_BYTES = 16 << 20
+_INVALID = "is not valid text"
 _KEYS = ("id", "instance_id")
 # ORDINARY_YEARS, as PostgreSQL prints them.
 _ORDINARY_TIME = r"^(19|20)\d\d-\d\d-\d\d [\d:.]+$"
@@ -33,9 +36,10 @@ class Screen:
     decoder: Decoder = field(default_factory=Decoder)
     # Set if the rows were chosen for having no usable day or instance, so that all of them are odd.
     all_odd: bool = False
+    rewriter: Rewriter | None = None
 
     def split(self, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, list[OddRow]]:
-        """The rows for the main object, with their bytes decoded, and the odd rows."""
+        """The rows for the main object and the odd rows. In both, texts are decoded and rewritten."""
         columns, problems = {}, dict[int, dict[str, str]]()
         for name in batch.schema.names:
             columns[name], found = self._decoded(batch[name])
@@ -44,6 +48,8 @@ class Screen:
         for place in range(len(batch)) if self.all_odd else ():
             if "instance_id" not in problems.setdefault(place, {}):
                 problems[place][self.spec.time_column] = "is not a possible time"
+        for name in self.spec.free_texts:
+            columns[name] = self._rewritten(name, columns, problems)
         decoded = pa.record_batch(columns)
         if not problems:
             return decoded, []
@@ -53,6 +59,18 @@ class Screen:
         if self.spec.dated:
             return decoded.filter([place not in problems for place in range(len(batch))]), odd
         return self._with_stand_ins(decoded, problems), odd
+
+    def _rewritten(
+        self, name: str, columns: Mapping[str, pa.Array], problems: Mapping[int, Mapping[str, str]]
+    ) -> pa.Array:
+        texts = columns[name]
+        if self.rewriter is None:
+            return texts
+        if problems and self.rewriter.masks and name in MASKED_COLUMNS:
+            # Escaping has doubled such a text's backslashes, so its quotes can no longer be read.
+            escaped = [problems.get(place, {}).get(name) == _INVALID for place in range(len(texts))]
+            texts = pc.if_else(escaped, MASK, texts)
+        return self.rewriter.column(name, texts, columns["instance_id"])
 
     def _decoded(self, column: pa.Array) -> tuple[pa.Array, _Problems]:
         if column.type != pa.binary():
@@ -65,7 +83,7 @@ class Screen:
         raws = column.to_pylist()
         texts = {raw: self.decoder.decode(raw) for raw in set(raws) if raw is not None}
         escaped = {raw: self.decoder.escape(raw) for raw, text in texts.items() if text is None}
-        problems = {place: "is not valid text" for place, raw in enumerate(raws) if raw in escaped}
+        problems = {place: _INVALID for place, raw in enumerate(raws) if raw in escaped}
         return pa.array([escaped.get(raw, texts.get(raw)) for raw in raws], pa.string()), problems
 
     def _check(self, name: str, column: pa.Array) -> _Problems:

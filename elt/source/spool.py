@@ -61,7 +61,7 @@ def to_parquet_by_day(
 
 class _Converter:
     def __init__(self, spec: TableSpec, spool: Spool, on_odd: OnOdd) -> None:
-        self.spec, self.path, self.on_odd = spec, spool.path, on_odd
+        self.spec, self.spool, self.on_odd = spec, spool, on_odd
         self.screen = spool.screen or Screen(spec)
         # Of the file that is being written.
         self._digest, self._odd = Digest(), list[OddRow]()
@@ -89,7 +89,7 @@ class _Converter:
             true_values=["t"],
             false_values=["f"],
         )
-        for block in _csv_blocks(self.path):
+        for block in _csv_blocks(self.spool):
             reading = csv.ReadOptions(column_names=list(types), block_size=len(block) + 1, use_threads=False)
             yield from csv.read_csv(pa.BufferReader(block), reading, parsing, converting).to_batches()
 
@@ -99,7 +99,7 @@ class _Converter:
 
     def _series(self) -> Iterator[pa.RecordBatch]:
         """A batch for each series, with each of its texts as a dictionary of one value."""
-        for *fields, numbers_hash, texts_hash in binary_copy.rows(self.path):
+        for *fields, numbers_hash, texts_hash in binary_copy.read_rows(self.spool.open()):
             sent = dict(zip(self.spec.names, fields, strict=True))
             columns = {c.name: binary_copy.array(sent[c.name] or b"", c.type) for c in self.spec.numbers}
             total, factor = (int.from_bytes(each or b"", signed=True) for each in (numbers_hash, texts_hash))
@@ -107,7 +107,12 @@ class _Converter:
             every_row = np.zeros(len(columns["id"]), np.int32)
             ordinary = not columns["id"].null_count and all(_is_usable(sent[c.name]) for c in self.spec.texts)
             for name in (column.name for column in self.spec.texts):
-                text = pa.array([sent[name]], pa.string() if ordinary else pa.binary())
+                value: str | bytes | None = sent[name]
+                if ordinary and self.screen.rewriter and name in self.spec.free_texts:
+                    value = self.screen.rewriter.text(
+                        name, _text(sent[name]), columns["instance_id"][0].as_py()
+                    )
+                text = pa.array([value], pa.string() if ordinary else pa.binary())
                 columns[name] = (text.dictionary_encode() if ordinary else text).take(every_row)
             batch = pa.record_batch(columns)
             yield batch if ordinary else _dictionary_encoded(self._without_odd_rows(batch))
@@ -144,6 +149,10 @@ class _Converter:
         return self._digest
 
 
+def _text(sent: bytes | None) -> str | None:
+    return None if sent is None else sent.decode()
+
+
 def _is_usable(text: bytes | None) -> bool:
     return text is None or (len(text) <= MAX_TEXT_BYTES and Decoder().decode(text) is not None)
 
@@ -166,12 +175,12 @@ def _row_groups(batches: Iterable[pa.RecordBatch], max_bytes: int | None = None)
         yield pa.Table.from_batches(held).combine_chunks()
 
 
-def _csv_blocks(path: Path) -> Iterator[bytearray]:
+def _csv_blocks(spool: Spool) -> Iterator[bytearray]:
     """Blocks of whole rows, however long a row is.
 
     Arrow's own blocks fail on a long row, and lose a text's line feed if one ends between a CR and that LF.
     """
-    with path.open("rb") as file:
+    with spool.open() as file:
         while block := bytearray(file.read(_BLOCK_BYTES) + file.readline()):
             quotes = block.count(b'"')
             while quotes % 2 and (line := file.readline()):

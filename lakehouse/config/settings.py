@@ -24,12 +24,14 @@ from lakehouse.config.values import (
     local_path,
     number,
     optional_path,
+    switch,
     whole_number,
 )
 from publish.lake import Lake
 
 CATALOG_SETTING = "LAKEHOUSE_CATALOG_URL"
 SOURCE_SETTING = "LAKEHOUSE_SOURCE_URL"
+_MASK_SETTING = "LAKEHOUSE_MASK_LITERALS"
 _T = TypeVar("_T")
 
 
@@ -56,6 +58,7 @@ class Settings:
     start_delay_minutes: int = 30
     # By setting: why its value was not used. See `load_settings_leniently`.
     problems: Mapping[str, str] = field(default_factory=dict)
+    mask_literals: bool = False
 
     @cached_property
     def store(self) -> Store:
@@ -136,6 +139,8 @@ def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
         env=given,
         start_delay_minutes=read(whole_number, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440),
         problems=problems,
+        # A misspelt value masks, since a literal that has been stored cannot be taken back.
+        mask_literals=read(switch, _MASK_SETTING) or _MASK_SETTING in problems,
     )
 
 

@@ -1,4 +1,4 @@
-"""Parses one setting's text as a database address, a web address, a path or a number."""
+"""Parses one setting's text as a database address, a web address, a path, a number or a switch."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,8 @@ from elt.errors import UsageError
 from elt.postgres import Dsn
 from lakehouse import redaction
 from lakehouse.config import dsn
+
+_ON, _OFF = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def database(env: Mapping[str, str], name: str) -> Dsn | None:
@@ -67,6 +69,14 @@ def number(env: Mapping[str, str], name: str, default: float, low: float, high: 
             f"{name}={text} is not a plain number from {low} to {high}. The default is {default}."
         )
     return float(text.replace(",", "."))
+
+
+def switch(env: Mapping[str, str], name: str) -> bool:
+    """Off unless it is set."""
+    text = env.get(name, "false")
+    if text.lower() not in (*_ON, *_OFF):
+        raise UsageError(f"{name}={text} is not understood. Write true or false.")
+    return text.lower() in _ON
 
 
 def whole_number(env: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:

@@ -3,13 +3,14 @@
 from contextlib import AbstractContextManager
 
 from elt.archive.objects import Archive
+from elt.archive.rewriting import Rewriting
 from elt.postgres import Session
 from elt.source.connections import Source
 from lakehouse.config.settings import Settings
 
 
 def archive_of(settings: Settings) -> Archive:
-    return Archive(settings.store, settings.home)
+    return Archive(settings.store, settings.home, Rewriting(settings.mask_literals))
 
 
 def source_of(settings: Settings) -> Source:

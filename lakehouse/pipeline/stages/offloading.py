@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import date
 
 from elt import days
 from elt.archive import odd_rows
 from elt.archive.layout import APART
 from elt.archive.manifest import short_hash
-from elt.archive.objects import Archive
 from elt.errors import LakehouseError
 from elt.offload.identity import DivergedSourceError, check_history, read_server, record_source
 from elt.offload.sync import Event, Notice
@@ -63,7 +62,7 @@ def offload_again(settings: Settings, chosen: Collection[date]) -> None:
 def save_apart(settings: Settings, session: Session, specs: Sequence[TableSpec] = SPECS) -> str:
     """Save a source that is not ours in an archive of its own, which no build reads. Returns its folder."""
     folder = f"{APART}/{short_hash(astuple(read_server(session)))}"
-    archive = Archive(FolderStore(settings.store, folder), settings.home)
+    archive = replace(archive_of(settings), store=FolderStore(settings.store, folder))
     scope = Scope(None, days.yesterday(), settings.lookback_days, settings.retention_days)
     offload(archive, session, scope, OffloadResult(), specs)
     return folder
