@@ -24,3 +24,10 @@
 {% macro is_capped(counts, ms) -%}
     ({{ max_bigint() }} in ({{ counts | join(', ') }}) or {{ ms }} = {{ max_ms() }})
 {%- endmacro %}
+
+
+{#- A sum of doubles that does not depend on the order of the rows. `sum(x order by y)` does the same, but takes
+    a large buffer for each group of many rows. -#}
+{% macro stable_sum(value) -%}
+    list_sum(list_sort(list({{ value }})))
+{%- endmacro %}

@@ -36,8 +36,7 @@
                 then
                     'In the {{ window_days }} days after ' || change_key || ' changed ' || {{ value_change_text() }}
                     || ' on ' || dt
-            when plan_flips_after + slowdowns_after > 0 and until_at < dt + {{ window_days + 1 }}
-                then 'Between ' || {{ mark_words() }} || ' and the next mark'
+            when is_before_next_mark then 'Between ' || {{ mark_words() }} || ' and the next mark'
             else 'In the {{ window_days }} days after ' || {{ mark_words() }}
         end,
         ', ',
@@ -62,12 +61,14 @@
                     'the tables grew from ' || {{ bytes_text('before_bytes') }} || ' to '
                     || {{ bytes_text('after_bytes') }} || ', ' || {{ number_text('size_beyond_trend_pct') }}
                     || '% beyond their earlier trend'
-            when 'no_signal' then 'no plan flipped' || {{ before_next_mark(window_days) }} || ' and ' || {{ mix_latency_text() }}
-            else if(
-                is_unfinished,
-                'which are not over, no plan has flipped' || coalesce(nullif({{ before_next_mark(window_days) }}, ''), ' yet'),
-                'too few calls can be compared'
-            )
+            when 'no_signal'
+                then 'no plan flipped' || if(is_cut_short, ' before the next mark', '') || ' and ' || {{ mix_latency_text() }}
+            else case
+                when is_unfinished
+                    then 'which are not over, no plan has flipped ' || if(is_cut_short, 'before the next mark', 'yet')
+                when is_unmeasured then 'latency is still to be measured, by one of the next daily runs'
+                else 'too few calls can be compared'
+            end
         end,
         '; the queries hurt most are ' || hurt_queries,
         case
@@ -92,14 +93,9 @@
 {%- endmacro %}
 
 
-{% macro before_next_mark(window_days) -%}
-    if(until_at < dt + {{ window_days + 1 }}, ' before the next mark', '')
-{%- endmacro %}
-
-
 {% macro mix_latency_text() -%}
     case
-        when has_latency and not is_unfinished
+        when has_latency and not is_unfinished and not is_before_next_mark
             then
                 'latency at a fixed query mix went from ' || {{ duration_text('before_latency_ms') }} || ' to '
                 || {{ duration_text('after_latency_ms') }} || ' (' || {{ number_text('latency_ratio', 2) }} || '×)'

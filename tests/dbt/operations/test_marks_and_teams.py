@@ -57,6 +57,8 @@ def test_daily_deploys_drown_neither_suspects_nor_findings(read):
     ]
     judged = read("daily releases", "mart_config_impact", "change_key, correlation")
     assert len(judged) == 30
+    [(reason,)] = read("daily releases", "mart_config_impact", "reason", "and change_key = 'deploy 18'")
+    assert "UTC and the next mark, 1 query slowed down within a day; the queries hurt most" in reason
     assert [key for key, correlation in judged if correlation.startswith("followed")] == ["deploy 18"]
     assert read(
         "daily releases", "mart_findings", "kind", "and kind != 'collection' and severity != 'notice'"

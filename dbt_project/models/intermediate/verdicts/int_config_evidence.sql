@@ -1,25 +1,33 @@
 {% set window_days = 7 %}
 {% set min_query_calls = 10 %}
 {% set kept_queries = 10 %}
+{% set new_mark_days = 10000 %}
 {% set in_reach = 'dt between (select reach.first_dt from reach) and (select reach.last_dt from reach)' %}
 
 {{ config(materialized='incremental', incremental_strategy='replace_nearby_days', meta={'reach_days': window_days}) }}
 
 with
 
--- A mark can be made for any day, so its day is also measured if it never has been. A removed mark's row stays unread.
 mark_days as (
-    select
+    select distinct
         instance_id,
         dt
     from {{ under_first_registration(ref('fct_mark')) }} as marks
+),
+
+-- A mark can be made for any day, so its day is also measured if it never has been. Years of marks that are made at
+-- once are spread over several builds, for memory's sake. A removed mark's row stays, and nothing reads it.
+due_mark_days as (
+    select * from mark_days
     {% if is_incremental() %}
-        where
-            {{ is_near_build_day('marks.dt', window_days) }}
-            or not exists (
-                select 1 from {{ this }} as stored
-                where stored.instance_id = marks.instance_id and stored.dt = marks.dt
-            )
+        where {{ is_near_build_day('dt', window_days) }}
+        union
+        (
+            select * from mark_days
+            anti join {{ this }} using (instance_id, dt)
+            order by dt desc, instance_id asc
+            limit {{ new_mark_days }}
+        )
     {% endif %}
 ),
 
@@ -33,7 +41,7 @@ change_days as (
     select
         instance_id,
         dt as change_dt
-    from mark_days
+    from due_mark_days
 ),
 
 -- The day of the change ran with both values, and counts for neither.
@@ -90,12 +98,13 @@ latency as (
         count(*) as queries_compared,
         {{ capped_bigint('sum(calls_before)') }} as before_calls,
         {{ capped_bigint('sum(calls_after)') }} as after_calls,
-        sum(calls_before * ms_before order by query_id) / sum(calls_before) as before_latency_ms,
-        sum(calls_before * ms_after order by query_id) / sum(calls_before) as after_latency_ms,
-        list(
-            struct_pack(query_id, ms_before, ms_after, median_day_ms, calls_after)
-            order by calls_after * (ms_after - ms_before) desc, query_id asc
-        ) filter (where ms_after > ms_before)[:{{ kept_queries }}] as slower_queries
+        {{ stable_sum('calls_before * ms_before') }} / sum(calls_before) as before_latency_ms,
+        {{ stable_sum('calls_before * ms_after') }} / sum(calls_before) as after_latency_ms,
+        arg_min(
+            struct_pack(query_id, ms_before, ms_after, median_day_ms, calls_after),
+            (calls_after * (ms_before - ms_after), query_id),
+            {{ kept_queries }}
+        ) filter (where ms_after > ms_before) as slower_queries
     from queries
     group by instance_id, change_dt
 ),
@@ -104,8 +113,8 @@ later_days as (
     select
         instance_id,
         change_dt,
-        sum(queries.calls_before * query_days.latency_time_ms / query_days.latency_calls order by query_id)
-        / nullif(sum(queries.calls_before * queries.ms_before order by query_id), 0) as latency_ratio
+        {{ stable_sum('queries.calls_before * query_days.latency_time_ms / query_days.latency_calls') }}
+        / nullif({{ stable_sum('queries.calls_before * queries.ms_before') }}, 0) as latency_ratio
     from query_days
     inner join queries using (instance_id, change_dt, query_id)
     where query_days.is_after

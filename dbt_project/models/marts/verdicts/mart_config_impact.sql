@@ -181,6 +181,7 @@ evidence as (
         hurt.hurt_queries as slower_query_texts,
         other_steps.other_step_at,
         flips.other_flip_at,
+        measured.dt is null and changes.change_source = 'mark' as is_unmeasured,
         coalesce(measured.queries_compared, 0) as queries_compared,
         coalesce(measured.before_calls, 0) as before_calls,
         coalesce(measured.after_calls, 0) as after_calls,
@@ -206,6 +207,9 @@ evidence as (
 verdicts as (
     select
         *,
+        coalesce(until_at < dt + {{ window_days + 1 }}, false) as is_cut_short,
+        -- What followed came before the next mark, so the week's mean is no evidence of it.
+        is_cut_short and plan_flips_after + slowdowns_after > 0 as is_before_next_mark,
         least(before_calls, after_calls) >= config_min_calls and latency_ratio is not null as has_latency,
         case
             when regressed_after > 0 then 'followed_by_regression'
