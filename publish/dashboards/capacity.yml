@@ -8,9 +8,12 @@ cards:
       select
         *,
         if(risk_flag = 'learning', null, slope_bytes_per_day) as growth_bytes_per_day,
-        format('{:,}', cast(days_to_threshold_earliest as bigint))
-          || coalesce(format(' to {:,}', cast(days_to_threshold_latest as bigint)), ' or more') as span,
-        if(risk_flag = 'exceeded' or threshold_dt is null, null, span) as days_span
+        format('{:,}', cast(round(days_to_threshold_earliest) as bigint)) as earliest,
+        format('{:,}', cast(round(days_to_threshold_latest) as bigint)) as latest,
+        case
+          when risk_flag = 'exceeded' or threshold_dt is null or earliest = latest then null
+          else earliest || coalesce(' to ' || latest, ' or more')
+        end as days_span
       from mart_capacity_forecast
       where true $fleet
       order by risk_flag <> 'exceeded', since_dt is null, days_to_threshold nulls last, slope_bytes_per_day desc,
@@ -18,6 +21,7 @@ cards:
     columns:
       risk_flag: [Outlook, status]
       instance_name: [Instance, instance]
+      since_dt: [Since, day]
       current_bytes: [Size, bytes]
       limit_bytes: [Limit, bytes]
       growth_bytes_per_day: [Growth, bytes_a_day]
@@ -25,30 +29,43 @@ cards:
       days_to_threshold: [Time left, days]
       days_span: [Range in days, label]
       reason: [Why, note]
-    opens: forecast
-    empty: DBTower collects sizes from no such instance now.
+    opens: instance_size
+    empty: There is no size to carry forward.
+    rests_on: [size_snapshot]
 
-  forecast:
-    title: History, forecast and limit
-    about: The faint lines are the slowest and the fastest growth that the history allows.
-    display: line
-    subjects: |
-      select instance_id, instance_name, engine, instance_name as subject, reason as caption
-      from mart_capacity_forecast
-      where current_bytes is not null $fleet
-      order by since_dt is null, risk_flag = 'exceeded', days_to_threshold nulls last,
-        slope_bytes_per_day desc, instance_name
+  growth_by_month:
+    title: Growth by month
+    about: The tables' size, from its first to its last measure in each calendar month. Largest growth first.
+    when: past
+    dates: [month, last_dt]
     sql: |
-      from mart_capacity_timeline join chosen using (instance_id)
-      order by position, dt
+      with months as (
+        select
+          instance_id,
+          cast(date_trunc('month', dt) as date) as month,
+          least(last_day(min(dt)), $newest_day) as last_dt,
+          count(distinct dt) as days_measured,
+          arg_min(total_bytes, captured_at) as first_bytes,
+          arg_max(total_bytes, captured_at) as last_bytes,
+          if(days_measured > 1, last_bytes - first_bytes, null) as growth_bytes
+        from $facts(fct_instance_size_daily)
+        where true $fleet
+        group by instance_id, month
+      )
+      select months.*, instance_name
+      from months join dim_instance using (instance_id)
+      where true $period(month, last_dt, 90)
+      order by month desc, growth_bytes desc nulls last, instance_name
     columns:
-      dt: [Day, day]
-      observed_bytes: [Size, bytes]
-      forecast_bytes: [Forecast, bytes, forecast]
-      forecast_low_bytes: [Slowest, bytes, edge]
-      forecast_high_bytes: [Fastest, bytes, edge]
-      limit_bytes: [Limit, bytes, limit]
-    empty: No size has been collected from such an instance.
+      instance_name: [Instance, instance]
+      month: [Month, month]
+      first_bytes: [At first, bytes]
+      last_bytes: [At last, bytes]
+      growth_bytes: [Growth, bytes]
+      days_measured: [Days measured, count]
+    opens: instance_size
+    empty: No size was measured in these months.
+    rests_on: [size_snapshot]
 
   unused_indexes:
     title: Indexes that could go
@@ -68,7 +85,8 @@ cards:
       unused_since_dt: [No scan since, day]
       family_bytes: [To gain, bytes]
       reason: [Why, note]
+    opens: instance_indexes
     empty: Every index that was watched for long enough is used, backs a constraint or is too small to matter.
-    judged: from mart_index_verdict where verdict <> 'insufficient_observation' $fleet
-    unjudged: No index has been watched for long enough to judge.
+    judged: from mart_index_verdict where verdict <> 'insufficient_observation'
+    unjudged: no index was watched for long enough, or its cluster's indexes are listed under another node
     rests_on: [index_usage_snapshot]

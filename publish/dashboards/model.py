@@ -74,6 +74,8 @@ class Kind(StrEnum):
     QUERY = auto()
     # A sentence that may name any instance, so it is left out when instances are chosen.
     FLEET_NOTE = auto()
+    # The name of a finding, which leads to its evidence. The row has its `kind`.
+    FINDING = auto()
 
 
 class Stroke(StrEnum):
@@ -130,7 +132,8 @@ class Card:
     when: When = When.ALWAYS
     # A chart has one series for each value of this column. Its columns are the axis, this one and the value.
     by: str | None = None
-    # A fleet chart whose rows have an instance_id is summed over the instances, or averaged with this weight.
+    # A chart's rows are each instance's. They are added up, or averaged with the column `weight`.
+    per_instance: bool = False
     weight: str | None = None
     # The kinds of finding that this card is the evidence for.
     evidence_for: tuple[str, ...] = ()

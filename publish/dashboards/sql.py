@@ -18,8 +18,8 @@ That much is Metabase's own syntax. These shorthands are expanded first:
 import re
 from collections.abc import Mapping
 
-from elt.sql import literal
 from publish.dashboards.model import Card
+from publish.dashboards.observed import why_empty as why_empty  # Released under this module.
 
 FILTERS = {
     "instance": "Instance",
@@ -46,7 +46,10 @@ FLEET_FILTERS = {
     "cluster": "coalesce(cluster_label, 'none')",
 }
 
-_FLEET = "[[and instance_name in ({{instance}})]] [[and engine in ({{engine}})]]"
+_FLEET = " ".join(
+    f"[[and instance_id in (select instance_id from dim_instance where {value} in ({{{{{name}}}}}))]]"
+    for name, value in FLEET_FILTERS.items()
+)
 # The driver binds a date as a timestamp.
 _FROM, _TO = "cast({{from}} as date)", "cast({{to}} as date)"
 # Each may use those that follow it.
@@ -80,34 +83,14 @@ def card_sql(card: Card, sql: str, keep: str = "position = 1") -> str:
             f"select *, rank() over (partition by instance_id order by position) as place from ({ranked})"
         )
         sql = f"with chosen as (select * exclude (place) from ({placed}) where {keep})\nfrom (\n{sql})"
+    return expand(sql)
+
+
+def expand(sql: str) -> str:
+    """Without the shorthands."""
     for shorthand, meaning in _SHORTHANDS.items():
         sql = re.sub(shorthand, meaning, sql)
     return sql.strip()
-
-
-def why_empty(card: Card) -> str:
-    """An expression for the reason that the card has no rows, and what that leaves unobserved."""
-    if not card.rests_on:
-        return reason_for_no_rows(card)
-    caveats = f"select string_agg(caveat, ' ' order by instance_name) from ({unobserved(card)})"
-    return f"concat_ws(' ', {reason_for_no_rows(card)}, ({caveats}))"
-
-
-def unobserved(card: Card) -> str:
-    """A query with a sentence for each instance whose newest day lacks data that the card rests on."""
-    tables = ", ".join(map(literal, card.rests_on))
-    labels = "string_agg(data_label, ', ' order by data_label)"
-    return (
-        f"select instance_name, 'Not observed on ' || instance_name || ': ' || {labels} || '.' as caveat "
-        f"from mart_collection where is_unobserved and table_name in ({tables}) "
-        "$fleet group by instance_name order by instance_name"
-    )
-
-
-def reason_for_no_rows(card: Card) -> str:
-    if card.judged is None:
-        return literal(card.empty)
-    return f"if(exists ({card.judged.strip()}), {literal(card.empty)}, {literal(card.unjudged)})"
 
 
 def filters_in(sql: str) -> list[str]:

@@ -18,6 +18,15 @@ ENGINES = {
     "ORACLE": "Oracle",
 }
 
+# What the charts of an instance or a query mark.
+EVENTS = {
+    "config": "Config change",
+    "flip": "Plan flip",
+    "outage": "Outage",
+    "mark": "Mark",
+    "shift": "Shift",
+}
+
 _STATUSES = {
     Tone.BAD: {
         "critical": "Critical",
@@ -34,6 +43,7 @@ _STATUSES = {
         "failed": "Failed",
         "silent": "Silent",
         "stopped": "Stopped",
+        "worse": "Worse",
     },
     Tone.WATCH: {
         "warning": "Warning",
@@ -51,6 +61,8 @@ _STATUSES = {
         "small": "Far smaller",
         "failures": "Just recovered",
         "unplanned": "Unplanned",
+        "new": "New",
+        "slower": "Slower",
     },
     Tone.GOOD: {
         "ok": "OK",
@@ -63,6 +75,9 @@ _STATUSES = {
         "published": "Published",
         "unchanged": "Unchanged",
         "done": "Done",
+        "recovered": "Fixed",
+        "collected": "Collected",
+        "faster": "Faster",
     },
     Tone.PLAIN: {
         "notice": "Notice",
@@ -81,6 +96,16 @@ _STATUSES = {
         "noise": "Noise",
         "drift": "Slightly slower",
         "SKIP": "Skipped",
+        "inconclusive": "Inconclusive",
+        "off": "Switched off",
+        "not_expected": "Not expected",
+        "ongoing": "Ongoing",
+        "acknowledged": "Acknowledged",
+        "resolved": "Ended",
+        "gone": "No longer exists",
+        "target_changed": "Target changed",
+        "unobserved": "No longer observed",
+        **EVENTS,
     },
 }
 STATUSES = {code: (words, tone) for tone, codes in _STATUSES.items() for code, words in codes.items()}

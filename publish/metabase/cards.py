@@ -5,14 +5,13 @@ import uuid
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from elt.sql import identifier, literal
-from publish.dashboards.model import Card, Column, Display, Kind, Stroke
-from publish.dashboards.sql import DATE_FILTERS, FILTERS, card_sql, filters_in, why_empty
-from publish.dashboards.words import ENGINES, STATUSES, Tone
+from publish.dashboards.model import Card, Column, Display, Kind, Scope, Stroke, When
+from publish.dashboards.observed import default_days
+from publish.dashboards.sql import DATE_FILTERS, FILTERS, filters_in
+from publish.dashboards.words import EVENTS, STATUSES, Tone
 from publish.metabase.api import Json
+from publish.metabase.statements import EVENT_NOTES, chart_sql, link_columns, table_sql
 
-# Metabase drops the rows after these. Of a chart in time order, it would drop the newest.
-_MAX_ROWS = 2000
 _GIB = {"scale": 2**-30, "decimals": 2}
 _SETTINGS: dict[Kind, Json] = {
     Kind.BYTES: _GIB | {"suffix": " GiB"},
@@ -28,7 +27,9 @@ _SETTINGS: dict[Kind, Json] = {
     # Metabase would otherwise make a link or a picture of a text that looks like an address.
     Kind.TEXT: {"view_as": None},
     Kind.NOTE: {"view_as": None, "text_wrapping": True},
+    Kind.FLEET_NOTE: {"view_as": None, "text_wrapping": True},
     Kind.CODE: {"view_as": None, "text_wrapping": True},
+    Kind.QUERY: {"view_as": None, "text_wrapping": True},
 }
 _STROKES: dict[Stroke, Json] = {
     Stroke.LINE: {"line.missing": "none"},
@@ -43,7 +44,7 @@ _STROKES: dict[Stroke, Json] = {
     Stroke.MARK: {"line.missing": "none", "line.marker_enabled": True},
 }
 _COLOURS = ("#509EE3", "#ED6E6E", "#A989C5", "#F2A86F", "#88BF4D")
-_WORDS = {Kind.STATUS: {code: words for code, (words, _) in STATUSES.items()}, Kind.ENGINE: ENGINES}
+_EVENT_COLOURS = dict(zip(EVENTS, ("#7172AD", "#F2A86F", "#ED6E6E", "#4C5773", "#F9D45C"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -58,22 +59,22 @@ class Question:
 
 
 def questions(card: Card) -> list[Question]:
-    """A card's questions. A chart of one subject gets a caption that names it, or says why there is none."""
+    """A card's questions. A chart with `subjects` gets a caption that names the one that it shows."""
     if not card.is_chart:
-        return [Question(card.key, card, card_sql(card, _table_sql(card, card.sql)))]
-    names = ", ".join(identifier(column.name) for column in card.columns)
-    newest = f"select {names} from (\n{card.sql}) order by 1 desc limit {_MAX_ROWS}"
-    chart = Question(card.key, card, card_sql(card, f"from ({newest}) order by 1"))
+        return [Question(card.key, card, table_sql(card))]
+    chart = Question(card.key, card, chart_sql(card))
     if card.subjects is None:
         return [chart]
-    columns = (Column("subject", "Charted below", Kind.CODE, Stroke.LINE),)
-    about = "The most urgent one that the filters leave. A click in a table sets the filters."
-    caption = replace(card, title=f"{card.title}: which", about=about, display=Display.TABLE, columns=columns)
-    caption = replace(caption, rows=1)
-    return [
-        Question(f"{card.key}_subject", caption, card_sql(card, _table_sql(caption, card.captions))),
-        chart,
-    ]
+    caption = replace(
+        card,
+        title=f"{card.title}: which",
+        about="The most urgent one that the filters leave.",
+        display=Display.TABLE,
+        sql=card.captions,
+        columns=(Column("subject", "Charted below", Kind.CODE, Stroke.LINE),),
+        rows=1,
+    )
+    return [Question(f"{card.key}_subject", caption, table_sql(caption)), chart]
 
 
 def card_fields(question: Question, database: int) -> Json:
@@ -88,9 +89,9 @@ def card_fields(question: Question, database: int) -> Json:
         for name in question.filters
     }
     return {
-        "name": card.title,
-        # An empty chart cannot show why it is empty, so its description says so.
-        "description": f"{card.about} If it is empty: {card.empty}" if card.is_chart else card.about,
+        # Names are all that tells cards apart in a collection.
+        "name": card.title if card.scope is Scope.FLEET else f"{card.scope.title()}: {card.title}",
+        "description": _description(card),
         "display": card.display.value if card.is_chart else "table",
         "dataset_query": {
             "type": "native",
@@ -124,35 +125,24 @@ def column_key(name: str) -> str:
     return json.dumps(["name", name], separators=(",", ":"))
 
 
-def _table_sql(card: Card, sql: str) -> str:
-    """Metabase's own "No results" gives no reason, so an empty table gets one row that does."""
-    shown = ", ".join(_in_words(column) for column in card.columns)
-    texts = [
-        column.name
-        for column in card.columns
-        if column.kind in (Kind.NOTE, Kind.CODE, Kind.TEXT, Kind.ENGINE)
+def _description(card: Card) -> str:
+    days = default_days(card)
+    sentences = [
+        card.about,
+        days and f"The newest {days} days, unless dates are set.",
+        card.when is When.NOW and "As of the newest published day.",
+        # An empty chart cannot show why it is empty.
+        card.is_chart and "If it is empty, there was nothing to draw or nothing was observed.",
     ]
-    if not texts:
-        return f"select {shown} from (\n{sql})"
-    return (
-        f"with shown as (select {shown}, row_number() over () as line from (\n{sql}))\n"
-        f"select * exclude (line) from (from shown union all by name\n"
-        f"select {why_empty(card)} as {identifier(texts[0])} where not exists (from shown))\norder by line"
-    )
-
-
-def _in_words(column: Column) -> str:
-    name = identifier(column.name)
-    if column.kind not in _WORDS:
-        return name
-    # A join would lose the order, and a CASE of forty branches is slow to plan.
-    codes, words = (literal("|".join(part)) for part in zip(*_WORDS[column.kind].items(), strict=True))
-    return f"coalesce(split({words}, '|')[list_position(split({codes}, '|'), {name})], {name}) as {name}"
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 
 
 def _column_settings(card: Card) -> Json:
     return {
-        column_key(column.name): {"column_title": column.label} | _SETTINGS.get(column.kind, {})
+        column_key(column.name): {
+            "column_title": f"{column.label} (UTC)" if column.kind is Kind.TIME else column.label
+        }
+        | _SETTINGS.get(column.kind, {})
         for column in card.columns
     }
 
@@ -173,15 +163,19 @@ def _table_settings(card: Card) -> Json:
     ]
     return {
         "table.pivot": False,
+        "table.columns": [
+            *({"name": column.name, "enabled": True} for column in card.columns),
+            *({"name": name, "enabled": False} for name in link_columns(card)),
+        ],
         "table.column_formatting": colours,
         "column_settings": _column_settings(card),
     }
 
 
 def _chart_settings(card: Card) -> Json:
-    axis, *series = card.columns
-    return {
-        "graph.dimensions": [axis.name],
+    axis, *series = (column for column in card.columns if column.name != card.by)
+    settings: Json = {
+        "graph.dimensions": [axis.name, *([card.by] if card.by else [])],
         "graph.metrics": [column.name for column in series],
         "graph.x_axis.scale": "timeseries",
         "graph.x_axis.labels_enabled": False,
@@ -194,6 +188,22 @@ def _chart_settings(card: Card) -> Json:
         "series_settings": {
             column.name: {"title": column.label, "color": colour} | _STROKES[column.stroke]
             for column, colour in zip(series, cycle(_COLOURS))
+            if not card.by
         },
         "column_settings": _column_settings(card),
     }
+    if card.scope is not Scope.FLEET:
+        _mark_events(card, settings)
+    return settings
+
+
+def _mark_events(card: Card, settings: Json) -> None:
+    """A series of lone points for each kind of event. With `by`, a series' key is that column's value."""
+    for event, label in EVENTS.items():
+        look = {"title": label, "display": "line", "color": _EVENT_COLOURS[event]} | _STROKES[Stroke.MARK]
+        settings["series_settings"][label if card.by else event] = look
+        if not card.by:
+            settings["graph.metrics"].append(event)
+            settings["column_settings"][column_key(event)] = dict(_SETTINGS.get(card.columns[1].kind, {}))
+    settings["graph.tooltip_columns"] = [column_key(EVENT_NOTES)]
+    settings["column_settings"][column_key(EVENT_NOTES)] = {"column_title": "What happened"}

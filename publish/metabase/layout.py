@@ -1,15 +1,15 @@
-"""Builds a dashboard's filters and grid, and keeps the cards and filters that the user has added."""
+"""Builds a dashboard's grid, and keeps the cards and filters that the user has added."""
 
 from collections.abc import Mapping, Sequence
 
-from publish.dashboards.model import Kind
-from publish.dashboards.sql import DATE_FILTERS, FILTERS
-from publish.dashboards.words import ENGINES
+from publish.dashboards.model import Display, Kind, Scope
+from publish.dashboards.sql import FILTERS
 from publish.metabase.api import Json
-from publish.metabase.cards import Question, column_key, filter_type, target
+from publish.metabase.cards import Question, target
+from publish.metabase.filters import filter_id, parameters
+from publish.metabase.links import click_behaviours
 
 _WIDTH = 24
-_CLICKS = {Kind.INSTANCE: "instance", Kind.QUERY_ID: "query"}
 # PUT refuses the other fields that GET gives.
 _DASHCARD_FIELDS = (
     *("id", "card_id", "action_id", "dashboard_tab_id", "row", "col", "size_x", "size_y"),
@@ -18,11 +18,17 @@ _DASHCARD_FIELDS = (
 
 
 def dashboard_fields(
-    shown: Sequence[Question], ids: Mapping[str, int], ours: set[int], instance_list: int, current: Json
+    shown: Sequence[Question],
+    ids: Mapping[str, int],
+    ours: set[int],
+    instance_list: int,
+    current: Json,
+    pages: Mapping[Scope, int] | None = None,
 ) -> Json:
     """The body of the dashboard's PUT.
 
     `ids` has each question's card id, `ours` also those of earlier releases, and `current` is what GET gave.
+    `pages` has the ids of the dashboards that a click can lead to.
     """
     filters = [name for name in FILTERS if any(name in question.filters for question in shown)]
     tabs = [{"id": tab["id"], "name": tab["name"]} for tab in current.get("tabs", [])]
@@ -41,15 +47,14 @@ def dashboard_fields(
     dashcards = [
         # Metabase creates a dashcard whose id is negative.
         {"id": placed.get(ids[question.key], -number), "dashboard_tab_id": first_tab}
-        | _wiring(question, ids[question.key], filters)
+        | _wiring(question, ids[question.key], filters, pages or {})
         | cell
         for number, (question, cell) in enumerate(zip(shown, _grid(shown), strict=True), 1)
     ]
     _move_below([dashcard for dashcard in theirs if dashcard.get("dashboard_tab_id") == first_tab], dashcards)
-    their_filters = [p for p in current.get("parameters") or [] if p["id"] not in FILTERS]
     return {
         "width": "full",
-        "parameters": [*(_parameter(name, instance_list) for name in filters), *their_filters],
+        "parameters": parameters(filters, shown[0].card.scope, instance_list, current, theirs),
         "tabs": tabs,
         "dashcards": [*dashcards, *theirs],
     }
@@ -59,7 +64,9 @@ def _grid(shown: Sequence[Question]) -> list[Json]:
     cells: list[Json] = []
     for card in (question.card for question in shown):
         width = _WIDTH // 2 if card.half_width else _WIDTH
-        height = 7 if card.is_chart or card.half_width else 2 + min(card.rows, 8)
+        rows = 1 if card.display is Display.FACTS else card.rows
+        has_sentences = any(column.kind in (Kind.NOTE, Kind.CODE) for column in card.columns)
+        height = 7 if card.is_chart or card.half_width else 2 + min(rows + has_sentences, 8)
         row, col = (cells[-1]["row"], cells[-1]["col"] + cells[-1]["size_x"]) if cells else (0, 0)
         if col + width > _WIDTH:
             row, col = _bottom(cells), 0
@@ -78,48 +85,19 @@ def _move_below(theirs: list[Json], dashcards: list[Json]) -> None:
             dashcard["row"] += shift
 
 
-def _wiring(question: Question, card: int, filters: list[str]) -> Json:
-    clicks = {
-        column_key(column.name): {"click_behavior": _sets_filter(column.name, name)}
-        for column in question.card.columns
-        if (name := _CLICKS.get(column.kind, "")) in filters
-    }
+def _wiring(question: Question, card_id: int, filters: list[str], pages: Mapping[Scope, int]) -> Json:
+    card = question.card
+    settings: Json = {"card.title": card.title} if card.scope is not Scope.FLEET else {}
+    if clicks := click_behaviours(card, filters, pages):
+        settings["column_settings"] = clicks
+    # On an instance's dashboard, that leaves only the evidence for the finding that was clicked.
+    if card.optional or card.scope is Scope.INSTANCE:
+        settings["card.hide_empty"] = True
     return {
-        "card_id": card,
+        "card_id": card_id,
         "parameter_mappings": [
-            {"parameter_id": name, "card_id": card, "target": target(name)} for name in question.filters
+            {"parameter_id": filter_id(name), "card_id": card_id, "target": target(name)}
+            for name in question.filters
         ],
-        "visualization_settings": {"column_settings": clicks} if clicks else {},
-    }
-
-
-def _sets_filter(column: str, name: str) -> Json:
-    source = {"type": "column", "id": column, "name": column}
-    mapping = {"id": name, "source": source, "target": {"type": "parameter", "id": name}}
-    return {"type": "crossfilter", "parameterMapping": {name: mapping}}
-
-
-def _parameter(name: str, instance_list: int) -> Json:
-    kind = filter_type(name)
-    parameter = {
-        "id": name,
-        "name": FILTERS[name],
-        "slug": name,
-        "type": kind,
-        "sectionId": kind.split("/")[0],
-        # A filter on a SQL variable would otherwise take one value only.
-        "isMultiSelect": name not in DATE_FILTERS,
-    }
-    field = ["field", "instance_name", {"base-type": "type/Text"}]
-    sources = {
-        "instance": ("card", {"card_id": instance_list, "value_field": field}),
-        "engine": ("static-list", {"values": [list(pair) for pair in ENGINES.items()]}),
-    }
-    if name not in sources:
-        return parameter
-    source, config = sources[name]
-    return parameter | {
-        "values_query_type": "list",
-        "values_source_type": source,
-        "values_source_config": config,
+        "visualization_settings": settings,
     }

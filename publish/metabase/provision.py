@@ -1,24 +1,17 @@
 """Creates or updates Metabase's database, permissions, collections, cards and dashboards."""
 
 from publish.dashboards import load_dashboards
-from publish.dashboards.model import Card, Column, Display, Kind, Stroke
+from publish.dashboards.model import Dashboard, Scope
 from publish.metabase.api import Api, Json
 from publish.metabase.cards import Question, card_fields, questions
 from publish.metabase.connection import SIGNATURE
+from publish.metabase.filters import INSTANCE_LIST
+from publish.metabase.headers import header
 from publish.metabase.layout import dashboard_fields
 from publish.metabase.owned import find_ours, save
 from publish.metabase.permissions import limit_sql_to_administrators
 
 _NAME = "DBTower lakehouse"
-_INSTANCES = Card(
-    key="instances",
-    title="Instances",
-    about="The names that the Instance filter offers.",
-    display=Display.TABLE,
-    sql="select distinct instance_name from dim_instance order by instance_name",
-    columns=(Column("instance_name", "Instance", Kind.INSTANCE, Stroke.LINE),),
-    empty="",
-)
 
 
 def provision(api: Api, details: Json) -> dict[str, str]:
@@ -37,33 +30,49 @@ def provision(api: Api, details: Json) -> dict[str, str]:
     apart = collection("operations", "Pipeline", "The health of the pipeline itself.", home)
     shelf = collection("cards", "Cards", "What the dashboards are made of. Duplicate one to change it.", home)
 
-    shown = {board: [each for card in board.cards for each in questions(card)] for board in load_dashboards()}
-    instances = Question(_INSTANCES.key, _INSTANCES, _INSTANCES.sql)
+    shown = dashboard_questions()
+    instances = Question(INSTANCE_LIST.key, INSTANCE_LIST, INSTANCE_LIST.sql)
     cards = find_ours(api, "card")
     ids = {
         question.key: save(
             api, "card", cards, question.key, card_fields(question, database), {"collection_id": shelf}
         )
-        for question in [instances, *(question for each in shown.values() for question in each)]
+        for question in dict.fromkeys(
+            [instances, *(question for each in shown.values() for question in each)]
+        )
     }
     ours = {*ids.values(), *(card["id"] for card in cards.values())}
 
-    boards, addresses = find_ours(api, "dashboard"), {}
-    for position, (board, each) in enumerate(shown.items(), 1):
-        current = api.call("GET", f"dashboard/{boards[board.key]['id']}") if board.key in boards else {}
-        fields = dashboard_fields(each, ids, ours, ids[instances.key], current)
-        fields |= {"name": board.title, "description": board.question}
+    def save_board(position: int, board: Dashboard, fields: Json) -> int:
         place = {
             "collection_id": apart if board.apart else home,
             "collection_position": 1 if board.apart else position,
         }
-        addresses[board.title] = (
-            f"{api.url}/dashboard/{save(api, 'dashboard', boards, board.key, fields, place)}"
-        )
+        fields |= {"name": board.title, "description": board.question}
+        return save(api, "dashboard", boards, board.key, fields, place)
+
+    # A link names its dashboard by id, so every dashboard must exist before any is laid out.
+    boards = find_ours(api, "dashboard")
+    board_ids = {board: save_board(position, board, {}) for position, board in enumerate(shown, 1)}
+    pages: dict[Scope, int] = {
+        board.scope: number for board, number in board_ids.items() if board.scope is not Scope.FLEET
+    }
+    for board, number in board_ids.items():
+        current = api.call("GET", f"dashboard/{number}")
+        fields = dashboard_fields(shown[board], ids, ours, ids[instances.key], current, pages)
+        api.call("PUT", f"dashboard/{number}", fields)
 
     _trash_the_rest(api, "dashboard", boards, {board.key for board in shown})
     _trash_the_rest(api, "card", cards, set(ids))
-    return addresses
+    return {board.title: f"{api.url}/dashboard/{number}" for board, number in board_ids.items()}
+
+
+def dashboard_questions() -> dict[Dashboard, list[Question]]:
+    """Each dashboard's questions, from top to bottom."""
+    return {
+        board: [each for card in (*header(board), *board.cards) for each in questions(card)]
+        for board in load_dashboards()
+    }
 
 
 def _save_database(api: Api, details: Json) -> Json:
@@ -84,7 +93,12 @@ def _save_database(api: Api, details: Json) -> Json:
 
 
 def _trash_the_rest(api: Api, model: str, ours: dict[str, Json], kept: set[str]) -> None:
-    """Trash the items that an earlier release made and this one no longer has."""
+    """Trash the items that an earlier release made and this one no longer has.
+
+    A card stays while a dashboard of the user's shows it.
+    """
     for key, item in ours.items():
-        if key not in kept and not item["archived"]:
+        if key in kept or item["archived"]:
+            continue
+        if model != "card" or not api.call("GET", f"card/{item['id']}")["dashboard_count"]:
             api.call("PUT", f"{model}/{item['id']}", {"archived": True})
