@@ -19,11 +19,10 @@ from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
 from lakehouse.pipeline import run_record
 from lakehouse.pipeline.access import archive_of
-from publish.dashboards import load_dashboards
 from publish.dashboards.sql import bind
 from publish.lake import connect
 from publish.lock import locked
-from publish.metabase.cards import questions
+from publish.metabase.provision import dashboard_questions
 from publish.publish import publish
 
 
@@ -65,7 +64,7 @@ def cards(name: str, home: Home, minio: Minio, server: Postgres) -> Iterator[Fig
         def timed(sql: str) -> float:
             return seconds_of(lambda: con.execute(*bind(sql, {})).to_arrow_table())
 
-        shown = [each for board in load_dashboards() for card in board.cards for each in questions(card)]
+        shown = {each for questions in dashboard_questions().values() for each in questions}
         slowest, key = max((timed(each.sql), each.key) for each in shown)
         scan = timed("select max(columns(*)) from fct_query_hourly")
     yield Figure(f"Slowest card, {name}: `{key}`", slowest, "a scan of `fct_query_hourly`", scan, limit=2)

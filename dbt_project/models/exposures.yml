@@ -2,12 +2,18 @@
 exposures:
   - name: findings
     label: Findings
-    description: What needs attention today?
+    description: What needs attention?
     type: dashboard
     owner: {name: dbtower-lakehouse}
     depends_on:
+      - ref('dim_instance')
+      - ref('dim_query')
+      - ref('fct_coverage_daily')
+      - ref('fct_query_daily')
       - ref('mart_collection')
+      - ref('mart_finding_history')
       - ref('mart_findings')
+      - ref('mart_uptime_monthly')
       - ref('mart_weekly_ops_report')
   - name: queries
     label: Queries
@@ -17,12 +23,10 @@ exposures:
     depends_on:
       - ref('dim_instance')
       - ref('dim_query')
+      - ref('fct_coverage_daily')
       - ref('fct_query_daily')
       - ref('mart_collection')
-      - ref('mart_config_change')
       - ref('mart_engine_latency')
-      - ref('mart_findings')
-      - ref('mart_plan_regression')
       - ref('mart_query_quarterly')
       - ref('mart_query_regression')
       - ref('mart_query_shift')
@@ -33,8 +37,10 @@ exposures:
     type: dashboard
     owner: {name: dbtower-lakehouse}
     depends_on:
+      - ref('dim_instance')
+      - ref('fct_coverage_daily')
+      - ref('fct_instance_size_daily')
       - ref('mart_capacity_forecast')
-      - ref('mart_capacity_timeline')
       - ref('mart_collection')
       - ref('mart_index_verdict')
   - name: reliability
@@ -43,10 +49,13 @@ exposures:
     type: dashboard
     owner: {name: dbtower-lakehouse}
     depends_on:
+      - ref('dim_instance')
+      - ref('fct_backup_daily')
+      - ref('fct_coverage_daily')
       - ref('fct_outage')
-      - ref('fct_uptime_daily')
       - ref('mart_backup_rpo')
       - ref('mart_collection')
+      - ref('mart_uptime_monthly')
       - ref('mart_uptime_slo')
   - name: changes
     label: Changes
@@ -54,10 +63,22 @@ exposures:
     type: dashboard
     owner: {name: dbtower-lakehouse}
     depends_on:
+      - ref('dim_instance')
+      - ref('dim_query')
+      - ref('fct_coverage_daily')
       - ref('mart_collection')
       - ref('mart_config_change')
       - ref('mart_config_impact')
       - ref('mart_plan_regression')
+  - name: teams
+    label: Teams
+    description: How did each team's month go?
+    type: dashboard
+    owner: {name: dbtower-lakehouse}
+    depends_on:
+      - ref('dim_instance')
+      - ref('fct_coverage_daily')
+      - ref('mart_team_monthly')
   - name: pipeline
     label: Pipeline
     description: Can these numbers be trusted?
@@ -66,3 +87,48 @@ exposures:
     depends_on:
       - ref('dim_instance')
       - ref('fct_coverage_daily')
+  - name: instance
+    label: Instance
+    description: How is this instance doing, and what happened to it?
+    type: dashboard
+    owner: {name: dbtower-lakehouse}
+    depends_on:
+      - ref('dim_instance')
+      - ref('dim_query')
+      - ref('fct_backup_daily')
+      - ref('fct_coverage_daily')
+      - ref('fct_instance_size_daily')
+      - ref('fct_mark')
+      - ref('fct_outage')
+      - ref('fct_query_daily')
+      - ref('fct_uptime_daily')
+      - ref('fct_wait_event_daily')
+      - ref('mart_backup_rpo')
+      - ref('mart_capacity_forecast')
+      - ref('mart_capacity_timeline')
+      - ref('mart_collection')
+      - ref('mart_config_change')
+      - ref('mart_config_impact')
+      - ref('mart_finding_history')
+      - ref('mart_findings')
+      - ref('mart_index_verdict')
+      - ref('mart_plan_regression')
+      - ref('mart_query_shift')
+      - ref('mart_uptime_monthly')
+      - ref('mart_uptime_slo')
+  - name: query
+    label: Query
+    description: How has this query performed, and what changed?
+    type: dashboard
+    owner: {name: dbtower-lakehouse}
+    depends_on:
+      - ref('dim_instance')
+      - ref('dim_query')
+      - ref('fct_coverage_daily')
+      - ref('fct_mark')
+      - ref('fct_outage')
+      - ref('fct_query_daily')
+      - ref('mart_config_change')
+      - ref('mart_findings')
+      - ref('mart_plan_regression')
+      - ref('mart_query_shift')

@@ -62,8 +62,7 @@ def provision(api: Api, details: Json) -> dict[str, str]:
         fields = dashboard_fields(shown[board], ids, ours, ids[instances.key], current, pages)
         api.call("PUT", f"dashboard/{number}", fields)
 
-    _trash_the_rest(api, "dashboard", boards, {board.key for board in shown})
-    _trash_the_rest(api, "card", cards, set(ids))
+    _trash_the_rest(api, boards, cards, set(board_ids.values()), set(ids.values()))
     return {board.title: f"{api.url}/dashboard/{number}" for board, number in board_ids.items()}
 
 
@@ -92,13 +91,16 @@ def _save_database(api: Api, details: Json) -> Json:
     return database
 
 
-def _trash_the_rest(api: Api, model: str, ours: dict[str, Json], kept: set[str]) -> None:
-    """Trash the items that an earlier release made and this one no longer has.
-
-    A card stays while a dashboard of the user's shows it.
-    """
-    for key, item in ours.items():
-        if key in kept or item["archived"]:
-            continue
-        if model != "card" or not api.call("GET", f"card/{item['id']}")["dashboard_count"]:
-            api.call("PUT", f"{model}/{item['id']}", {"archived": True})
+def _trash_the_rest(
+    api: Api, boards: dict[str, Json], cards: dict[str, Json], kept_boards: set[int], kept_cards: set[int]
+) -> None:
+    """Trash what an earlier release made and this one no longer has, but for cards that the user shows."""
+    dropped = {board["id"] for board in boards.values()} - kept_boards
+    for board in boards.values():
+        if board["id"] in dropped and not board["archived"]:
+            api.call("PUT", f"dashboard/{board['id']}", {"archived": True})
+    for card in cards.values():
+        if card["id"] not in kept_cards and not card["archived"]:
+            shown_on = {board["id"] for board in api.call("GET", f"card/{card['id']}/dashboards")}
+            if shown_on <= dropped:
+                api.call("PUT", f"card/{card['id']}", {"archived": True})

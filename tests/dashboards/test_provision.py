@@ -2,7 +2,9 @@
 
 import copy
 import itertools
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -80,12 +82,15 @@ def test_the_first_run_waits_for_metabase_and_sets_everything_up(metabase, provi
     assert list(boards) == [board.title for board in load_dashboards()]
     assert boards["Pipeline"]["collection_id"] != boards["Findings"]["collection_id"]
     filters = {each["slug"]: each["isMultiSelect"] for each in boards["Queries"]["parameters"]}
-    assert filters.items() >= {"instance": True, "query": True, "from": False, "to": False}.items()
+    assert filters.items() >= {"instance": True, "team": True, "from": False, "to": False}.items()
     for board in boards.values():
         assert overlapping(board) == []
         for dashcard in board["dashcards"]:
             tags = metabase.items["card"][dashcard["card_id"]]["dataset_query"]["native"]["template-tags"]
-            assert [mapping["parameter_id"] for mapping in dashcard["parameter_mappings"]] == list(tags)
+            slugs = {each["id"]: each["slug"] for each in board["parameters"]}
+            assert [slugs[mapping["parameter_id"]] for mapping in dashcard["parameter_mappings"]] == list(
+                tags
+            )
             assert dashcard["col"] + dashcard["size_x"] <= 24
 
 
@@ -187,7 +192,7 @@ def test_what_the_user_added_to_our_dashboard_stays_and_is_not_covered(metabase,
 def test_ours_come_back_from_the_trash_but_stay_where_they_were_moved_to(metabase, provision):
     provision()
     before = names(metabase)
-    card = load_dashboards()[-1].cards[0].title
+    card = load_dashboards()[1].cards[0].title
     for model, name in (("card", card), ("dashboard", "Changes"), ("collection", "Cards")):
         metabase.call("PUT", f"{model}/{named(metabase, model, name)['id']}", {"archived": True})
     named(metabase, "dashboard", "Findings")["collection_id"] = None
@@ -208,8 +213,44 @@ def test_what_a_release_has_dropped_goes_to_the_trash(metabase, provision, monke
     provision()
 
     assert names(metabase)["dashboard"] == ["Findings"]
-    assert names(metabase)["card"] == ["Instances", "What to do today"]
-    assert len(named(metabase, "dashboard", "Findings")["dashcards"]) == 1
+    assert names(metabase)["card"] == ["Instances", "What is shown", "What to do today"]
+    assert len(named(metabase, "dashboard", "Findings")["dashcards"]) == 2
+
+
+def test_what_the_release_made_is_upgraded_and_what_the_user_built_on_it_goes_on_working(metabase, provision):
+    """The file is what release 0.1.0 left in the stand-in, without the cards' SQL and settings."""
+    released = json.loads(Path(__file__).with_name("released_metabase.json").read_bytes())
+    for model, items in released.items():
+        metabase.items[model] = {item["id"]: item for item in items}
+    queries, forecast = (
+        named(metabase, "dashboard", "Queries"),
+        named(metabase, "card", "History, forecast and limit"),
+    )
+    card = named(metabase, "card", "One query's history") | {"id": 1, "name": "Mine", "description": None}
+    metabase.items["card"][1] = copy.deepcopy(card)
+    cell = {"id": -1, "row": 90, "col": 0, "size_x": 6, "size_y": 4}
+    wires = [{"parameter_id": "query", "card_id": 1, "target": ["variable", ["template-tag", "query"]]}]
+    their_filter = {"id": "5b1f09c2", "name": "Team", "slug": "team", "type": "string/="}
+    added = {
+        "dashcards": [*queries["dashcards"], cell | {"card_id": 1, "parameter_mappings": wires}],
+        "parameters": [*queries["parameters"], their_filter],
+    }
+    metabase.call("PUT", f"dashboard/{queries['id']}", added)
+    theirs = metabase.call("POST", "dashboard", {"name": "Theirs"})["id"]
+    metabase.call("PUT", f"dashboard/{theirs}", {"dashcards": [cell | {"card_id": forecast["id"]}]})
+
+    provision()
+
+    assert names(metabase)["dashboard"] == sorted(["Theirs", *(board.title for board in load_dashboards())])
+    assert named(metabase, "dashboard", "Queries") is queries and overlapping(queries) == []
+    assert metabase.items["card"][1] == card and queries["dashcards"][-1]["parameter_mappings"] == wires
+    slugs = [each["slug"] for each in queries["parameters"]]
+    assert their_filter in queries["parameters"] and "query" in slugs and len(set(slugs)) == len(slugs) == 10
+    assert not forecast["archived"] and named(metabase, "card", "One query's history")["archived"]
+    for board, shown in provisioning.dashboard_questions().items():
+        dashcards = named(metabase, "dashboard", board.title)["dashcards"]
+        saved = [metabase.items["card"][each["card_id"]] for each in dashcards if each["card_id"] != 1]
+        assert [each["dataset_query"]["native"]["query"] for each in saved] == [each.sql for each in shown]
 
 
 @pytest.mark.parametrize("model", ["collection", "card", "dashboard"])

@@ -8,8 +8,7 @@ import pytest
 
 from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import Dbt, run_dbt
-from publish.dashboards import load_dashboards
-from publish.dashboards.sql import why_empty
+from publish.metabase.provision import dashboard_questions
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project_layers")]
 
@@ -135,11 +134,9 @@ def test_the_overview_links_to_pages_that_exist(manifest) -> None:
 
 
 def test_each_dashboard_is_an_exposure_of_the_models_that_it_reads(manifest, models) -> None:
-    def read_by(board):
-        sql = " ".join(
-            f"{card.sql} {card.subjects} {card.captions} {why_empty(card)}" for card in board.cards
-        )
+    def read_by(shown):
+        sql = " ".join(question.sql for question in shown)
         return {key for key, model in models.items() if re.search(rf"\b{model.name}\b", sql)}
 
     exposed = {exposure.name: set(exposure.depends_on.nodes) for exposure in manifest.exposures.values()}
-    assert exposed == {board.key: read_by(board) for board in load_dashboards()}
+    assert exposed == {board.key: read_by(shown) for board, shown in dashboard_questions().items()}

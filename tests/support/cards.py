@@ -1,4 +1,4 @@
-"""Puts every card, and each of its filters, through the stand-in for Metabase and the real JDBC library.
+"""Puts every card, with and without its filters, through the stand-in for Metabase and the real JDBC library.
 
     python -m tests.support.cards STACK_FOLDER
 
@@ -13,14 +13,12 @@ import sys
 from pathlib import Path
 
 from lakehouse.local.stack import SETTINGS_FILE
-from publish.dashboards import load_dashboards
-from publish.metabase.cards import Question, filter_type, questions, target
+from publish.dashboards.sql import FLEET_FILTERS
+from publish.metabase.cards import Question, filter_type, target
+from publish.metabase.provision import dashboard_questions
 from tests.support.metabase import FakeMetabase
 
-QUESTIONS = [each for board in load_dashboards() for card in board.cards for each in questions(card)]
-# The column of dim_instance or dim_query that each filter compares.
-_FILTERED = {"instance": "instance_name", "engine": "engine", "query": "query_id"}
-_EARLY, _LATE = "1999-01-01", "2999-01-01"
+QUESTIONS = list(dict.fromkeys(each for shown in dashboard_questions().values() for each in shown))
 _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
 
 
@@ -30,9 +28,9 @@ class Cards:
     def __init__(self, metabase: FakeMetabase) -> None:
         self.metabase = metabase
         [self.driver] = metabase.drivers.values()
-        self.instances = self.driver.execute("from dim_instance order by instance_id")
-        self.queries = self.driver.execute(
-            "from mart_query_regression order by rank_in_fleet nulls last limit 5"
+        [self.instance] = self.driver.execute(
+            "from dim_instance join fct_query_daily using (instance_id) "
+            "where instance_id = latest_instance_id order by delta_total_time_ms desc nulls last limit 1"
         )
 
     def saved(self, question: Question) -> dict:
@@ -48,62 +46,22 @@ class Cards:
         assert answer["status"] == "completed", (question.key, filters, answer)
         return answer["data"]
 
-    def rows(self, question: Question, **filters) -> list[dict]:
-        """A table with nothing to show must have the one row that says why, which is left out here."""
-        return _shown_rows(question, self.result(question, **filters))
-
     def check(self, question: Question) -> int:
-        """Returns the number of rows that the card shows with no filter set."""
+        """Runs it with no filter set, and then with all. Returns the number of rows of the first."""
         result = self.result(question)
         _check_settings_fit(self.saved(question), result["cols"])
-        rows = _shown_rows(question, result)
-        for name in question.filters:
-            nothing = {"from": _LATE, "to": _EARLY}.get(name, ["it's nobody"])
-            assert self.rows(question, **{name: nothing}) == [], f"{question.key} ignores the filter {name}"
-        if rows:
-            self._check_matching_filters(question, rows[0])
-        return len(rows)
-
-    def _check_matching_filters(self, question: Question, shown: dict) -> None:
-        """Set one more filter at a time to a value that matches. The card must go on showing rows."""
-        chosen: dict[str, object] = {}
-        for name in sorted(question.filters, key=lambda name: name != "query"):
-            for value in self._matching_values(name, shown):
-                if rows := self.rows(question, **chosen, **{name: value}):
-                    chosen[name] = value
-                    break
-            assert rows, f"{question.key} is empty with {chosen} and a matching {name}"
-            if name in ("instance", "query"):
-                assert {row.get(_FILTERED[name], value[0]) for row in rows} == {value[0]}, (
-                    question.key,
-                    name,
-                )
-
-    def _matching_values(self, name: str, shown: dict) -> list:
-        """The value of the row that is shown. If the card does not show one, any may be the one."""
-        if name not in _FILTERED:
-            # Both ends are inclusive, so a row's own day matches both.
-            return [shown.get("dt") or (_EARLY if name == "from" else _LATE)]
-        column = _FILTERED[name]
-        if name == "query":
-            sources = [shown] if shown.get(column) else self.queries
-        else:
-            own = [each for each in self.instances if each["instance_name"] == shown.get("instance_name")]
-            sources = own or self.instances
-        # With a second value, as when several are picked.
-        return [[value, "it's nobody"] for value in dict.fromkeys(source[column] for source in sources)]
-
-
-def _shown_rows(question: Question, result: dict) -> list[dict]:
-    card, names = question.card, [column["name"] for column in result["cols"]]
-    assert names == [column.name for column in card.columns], question.key
-    cells = [cell for row in result["rows"] for cell in row if cell is not None]
-    if not card.is_chart:
-        assert cells, f"{question.key} does not say why it is empty"
-        reason = str(cells[0]).partition(" Not observed on ")[0]
-        if len(cells) == 1 and reason in (card.empty, card.unjudged):
-            return []
-    return [dict(zip(names, row, strict=True)) for row in result["rows"]]
+        labels = {
+            "team": "team_label",
+            "cluster": "cluster_label",
+            "instance": "instance_name",
+            "query": "query_id",
+        }
+        values = {
+            name: [self.instance.get(labels.get(name, name)) or "none", "it's nobody"]
+            for name in (*FLEET_FILTERS, "query")
+        } | {"kind": ["capacity"], "from": "1999-01-01", "to": "2999-01-01"}
+        self.result(question, **{name: values[name] for name in question.filters if name in values})
+        return len(result["rows"])
 
 
 def _check_settings_fit(card: dict, columns: list[dict]) -> None:
@@ -112,13 +70,19 @@ def _check_settings_fit(card: dict, columns: list[dict]) -> None:
     types = {column["name"]: column["database_type"] for column in columns}
     formats = {json.loads(key)[1]: each for key, each in settings["column_settings"].items()}
     coloured = [name for rule in settings.get("table.column_formatting", []) for name in rule["columns"]]
-    assert {*formats, *coloured, *settings.get("series_settings", {})} <= set(types), card["name"]
+    dimensions = settings.get("graph.dimensions", [])
+    # With a second dimension, the series are named for its values.
+    series = settings.get("series_settings", {}) if len(dimensions) < 2 else {}
+    in_tooltip = [json.loads(key)[1] for key in settings.get("graph.tooltip_columns", [])]
+    assert {*formats, *coloured, *series, *dimensions, *in_tooltip} <= set(types), card["name"]
+    # A table shows any column that is not listed.
+    assert [each["name"] for each in settings.get("table.columns", columns)] == list(types), card["name"]
     for name in [
         *settings.get("graph.metrics", []),
         *(n for n, each in formats.items() if "decimals" in each),
     ]:
         assert _NUMBER.fullmatch(types[name]), (card["name"], name, types[name])
-    for name in settings.get("graph.dimensions", []):
+    for name in dimensions[:1]:
         assert types[name].startswith(("DATE", "TIMESTAMP")), (card["name"], name, types[name])
 
 

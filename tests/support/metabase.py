@@ -9,6 +9,7 @@ import re
 import secrets
 import sys
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import Any, Self
@@ -35,6 +36,12 @@ class RefusalError(Exception):
 def require(condition: Any, status: int, message: str) -> None:
     if not condition:
         raise RefusalError(status, {"message": message})
+
+
+@cache
+def _errors(route: str, body: str) -> dict[str, str]:
+    """Cached, since every test sends much the same requests."""
+    return {error.json_path: error.message for error in _VALIDATORS[route].iter_errors(json.loads(body))}
 
 
 class FakeMetabase:
@@ -106,7 +113,7 @@ class FakeMetabase:
         if route in self.fail_once:
             self.fail_once.remove(route)
             raise RefusalError(500, {"message": "The application database went away."})
-        if errors := {error.json_path: error.message for error in _VALIDATORS[route].iter_errors(body)}:
+        if errors := _errors(route, json.dumps(body)):
             raise RefusalError(400, {"errors": errors})
         model, *rest = path.split("/")
         if model == "permissions":
@@ -125,6 +132,12 @@ class FakeMetabase:
             return {"status": "ok"}
         elif route == "POST card/:id/query":
             return self._query(item, body.get("parameters", []))
+        elif route == "GET card/:id/dashboards":
+            return [
+                {"id": board["id"], "name": board["name"]}
+                for board in self.items["dashboard"].values()
+                if any(each["card_id"] == item["id"] for each in board["dashcards"])
+            ]
         return self._shown(model, item)
 
     def _sign_in(self, route: str, body: dict) -> dict | None:

@@ -50,6 +50,13 @@ CLICK_MAPPING = closed(
         "target": closed({"type": one_of("parameter"), "id": TEXT}),
     }
 )
+CROSSFILTER = closed({"type": one_of("crossfilter"), "parameterMapping": keyed(r"\S", CLICK_MAPPING)})
+LINK = closed(
+    {"type": one_of("link"), "linkType": one_of("dashboard"), "targetId": ID},
+    {"parameterMapping": keyed(r"\S", CLICK_MAPPING)},
+)
+# The text that JSON.stringify makes, with no spaces.
+COLUMN_KEY = r'^\["name","[^"]+"\]$'
 COLUMN_SETTINGS = closed(
     {},
     {
@@ -58,9 +65,7 @@ COLUMN_SETTINGS = closed(
         "view_as": one_of(None, "auto", "link", "email_link", "image"),
         "decimals": PLACE,
         "scale": {"type": "number"},
-        "click_behavior": closed(
-            {"type": one_of("crossfilter"), "parameterMapping": keyed(r"\S", CLICK_MAPPING)}
-        ),
+        "click_behavior": {"anyOf": [CROSSFILTER, LINK]},
     },
 )
 SERIES_SETTINGS = closed(
@@ -68,6 +73,7 @@ SERIES_SETTINGS = closed(
     {
         "title": STRING,
         "color": COLOUR,
+        "display": one_of("line", "area", "bar"),
         "line.size": one_of("S", "M", "L"),
         "line.style": one_of("solid", "dashed", "dotted"),
         "line.marker_enabled": FLAG,
@@ -88,10 +94,13 @@ VISUALIZATION = closed(
     {},
     {
         "text": STRING,
-        # The key is the text that JSON.stringify makes, with no spaces.
-        "column_settings": keyed(r'^\["name","[^"]+"\]$', COLUMN_SETTINGS),
+        "card.title": STRING,
+        "card.hide_empty": FLAG,
+        "column_settings": keyed(COLUMN_KEY, COLUMN_SETTINGS),
         "series_settings": keyed(r"\S", SERIES_SETTINGS),
         "table.pivot": FLAG,
+        "table.columns": many(closed({"name": TEXT, "enabled": FLAG})),
+        "graph.tooltip_columns": many(STRING | {"pattern": COLUMN_KEY}),
         "table.column_formatting": many(CELL_COLOUR),
         "graph.dimensions": many(TEXT) | {"minItems": 1, "maxItems": 2},
         "graph.metrics": many(TEXT) | {"minItems": 1},
@@ -183,6 +192,7 @@ SHAPES = {
     "PUT collection/:id": closed({}, COLLECTION | {"name": TEXT, "archived": FLAG}),
     "POST card": closed(CARD, FILED),
     "PUT card/:id": closed({}, CARD | FILED | {"archived": FLAG}),
+    "GET card/:id/dashboards": closed({}),
     "POST card/:id/query": closed({}, {"ignore_cache": FLAG, "parameters": many(VALUE)}),
     "POST dashboard": closed({"name": TEXT}, FILED),
     "PUT dashboard/:id": closed({}, FILED | GRID | {"name": TEXT, "archived": FLAG}),
