@@ -124,6 +124,7 @@ exposures:
     depends_on:
       - ref('dim_instance')
       - ref('dim_query')
+      - ref('dim_query_plan')
       - ref('fct_coverage_daily')
       - ref('fct_mark')
       - ref('fct_outage')
@@ -132,3 +133,21 @@ exposures:
       - ref('mart_findings')
       - ref('mart_plan_regression')
       - ref('mart_query_shift')
+  - name: compare
+    label: Compare
+    description: What differs between two periods?
+    type: dashboard
+    owner: {name: dbtower-lakehouse}
+    depends_on:
+      - ref('dim_instance')
+      - ref('dim_query')
+      - ref('fct_coverage_daily')
+      - ref('fct_index_daily')
+      - ref('fct_mark')
+      - ref('fct_outage')
+      - ref('fct_query_hourly')
+      - ref('fct_size_daily')
+      - ref('fct_uptime_hourly')
+      - ref('fct_wait_event_hourly')
+      - ref('mart_config_change')
+      - ref('mart_plan_regression')

@@ -140,3 +140,31 @@ cards:
       reason: [Why, note]
     empty: DBTower saw no change of plan on these days.
     rests_on: [query_snapshot]
+
+  query_known_plans:
+    title: Every plan that was seen
+    about: Newest first, with those that never flipped.
+    rows: 3
+    optional: true
+    dates: [first_dt, last_dt]
+    sql: |
+      from (
+        select
+          instance_id,
+          query_id,
+          any_value(plan_shape) as plan_shape,
+          min(first_captured_at) as first_at,
+          max(last_captured_at) as last_at,
+          cast(first_at as date) as first_dt,
+          -- A plan is recorded only when it changes, so it may have run on any later day.
+          cast(null as date) as last_dt
+        from $facts(dim_query_plan)
+        group by instance_id, query_id, plan_hash
+      )
+      where true $fleet $query $dates(first_dt, last_dt)
+      order by last_at desc, instance_id, query_id, first_at
+    columns:
+      plan_shape: [Plan, code]
+      first_at: [First seen, time]
+      last_at: [Last fetched, time]
+    empty: DBTower had fetched no plan of it by these days.

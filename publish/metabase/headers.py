@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from publish.dashboards.model import Card, Column, Dashboard, Display, Kind, Scope, Stroke
+from publish.dashboards.model import Card, Column, Dashboard, Display, Kind, Scope, Stroke, When
 from publish.dashboards.observed import unobserved, unobserved_on_dates
 from publish.metabase.statements import INSTANCE_HEADER
 
@@ -117,6 +117,7 @@ _QUERY = Card(
 
 
 def header(board: Dashboard) -> tuple[Card, ...]:
-    if board.apart:
+    """None for the pipeline's own, or for one that does not go by the date filters."""
+    if board.apart or not any(card.dates or card.when is When.NOW for card in board.cards):
         return ()
     return ({Scope.FLEET: _FLEET, Scope.INSTANCE: _INSTANCE, Scope.QUERY: _QUERY}[board.scope],)

@@ -1,5 +1,6 @@
 """Creates or updates Metabase's database, permissions, collections, cards and dashboards."""
 
+from publish.compare.dashboard import comparison_dashboard
 from publish.dashboards import load_dashboards
 from publish.dashboards.model import Dashboard, Scope
 from publish.metabase.api import Api, Json
@@ -70,7 +71,7 @@ def dashboard_questions() -> dict[Dashboard, list[Question]]:
     """Each dashboard's questions, from top to bottom."""
     return {
         board: [each for card in (*header(board), *board.cards) for each in questions(card)]
-        for board in load_dashboards()
+        for board in (*load_dashboards(), comparison_dashboard())
     }
 
 

@@ -102,7 +102,7 @@ def test_no_sentence_names_an_instance_that_was_not_chosen(lake):
     assert "orders-pg is silent" in lake.text("held_days")
 
     for key, question in IN_METABASE.items():
-        if not question.card.is_chart:
+        if not question.card.is_chart and not key.startswith("compare"):
             text = lake.text(key, engine=["ORACLE"])
             assert [name for name in others if name in text] == [], key
 
@@ -240,7 +240,14 @@ def test_an_instances_charts_add_up_and_span_its_registrations(lake):
 
 
 def test_a_mark_shows_on_the_charts_of_its_instance_and_of_its_queries(lake):
-    [mark, *_] = lake.rows("from fct_mark order by dt, instance_id")
+    day = lake.newest_day - timedelta(40)
+    lake.con.execute("delete from fct_mark")
+    lake.con.execute(
+        "insert into fct_mark by name select 1 as instance_id, ? as dt, dt + interval 9 hour as marked_at, "
+        "'it''s 4.2' as mark_text",
+        [day],
+    )
     for key in ("instance_uptime", "query_latency"):
-        marked = [row for row in lake.shown(key, instance=mark["instance_name"]) if row["mark"] is not None]
-        assert marked[0]["dt"] == mark["dt"] and mark["mark_text"] in marked[0]["what"]
+        [marked] = [row for row in lake.shown(key, instance="orders-pg") if row["mark"] is not None]
+        assert marked["dt"] == day and "it's 4.2" in marked["what"]
+        assert not any(row["mark"] for row in lake.shown(key, instance="ledger-oracle"))

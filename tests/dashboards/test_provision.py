@@ -79,7 +79,7 @@ def test_the_first_run_waits_for_metabase_and_sets_everything_up(metabase, provi
     assert not metabase.sessions
     assert named(metabase, "database", "DBTower lakehouse")["details"]["read_only"] is True
     boards = {board["name"]: board for board in metabase.items["dashboard"].values()}
-    assert list(boards) == [board.title for board in load_dashboards()]
+    assert list(boards) == [*(board.title for board in load_dashboards()), "Compare"]
     assert boards["Pipeline"]["collection_id"] != boards["Findings"]["collection_id"]
     filters = {each["slug"]: each["isMultiSelect"] for each in boards["Queries"]["parameters"]}
     assert filters.items() >= {"instance": True, "team": True, "from": False, "to": False}.items()
@@ -206,9 +206,8 @@ def test_ours_come_back_from_the_trash_but_stay_where_they_were_moved_to(metabas
 def test_what_a_release_has_dropped_goes_to_the_trash(metabase, provision, monkeypatch):
     provision()
     findings = load_dashboards()[0]
-    monkeypatch.setattr(
-        provisioning, "load_dashboards", lambda: [replace(findings, cards=findings.cards[:1])]
-    )
+    shown = provisioning.dashboard_questions()[findings][:2]
+    monkeypatch.setattr(provisioning, "dashboard_questions", lambda: {findings: shown})
 
     provision()
 
@@ -241,7 +240,9 @@ def test_what_the_release_made_is_upgraded_and_what_the_user_built_on_it_goes_on
 
     provision()
 
-    assert names(metabase)["dashboard"] == sorted(["Theirs", *(board.title for board in load_dashboards())])
+    assert names(metabase)["dashboard"] == sorted(
+        ["Theirs", "Compare", *(board.title for board in load_dashboards())]
+    )
     assert named(metabase, "dashboard", "Queries") is queries and overlapping(queries) == []
     assert metabase.items["card"][1] == card and queries["dashcards"][-1]["parameter_mappings"] == wires
     slugs = [each["slug"] for each in queries["parameters"]]
