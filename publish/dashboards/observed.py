@@ -75,7 +75,7 @@ def unobserved_on_dates(card: Card) -> str:
           select instance_id, is_retired, collection_enabled, data_label, expected, count(distinct dt) as days
           from {_INSTANCES}
           cross join (select {days} as expected)
-          cross join (values {tables or "(null, null)"}) as needed (table_name, data_label)
+          cross join (values {tables or "('', null::varchar)"}) as needed (table_name, data_label)
           left join (
             from $facts(fct_coverage_daily)
             where (archived_rows > 0 or reason = 'idle') and dt between {first} and $last_day $fleet

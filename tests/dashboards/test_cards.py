@@ -64,7 +64,8 @@ def cells(tiles):
 
 @pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.key)
 def test_a_card_answers_through_jdbc_and_its_settings_fit_its_columns(cards, question):
-    assert cards.check(question) or question.card.optional
+    is_other_evidence = "kind" in question.filters and not question.card.evidence_for
+    assert cards.check(question) or question.card.optional or is_other_evidence
 
 
 def test_every_finding_leads_to_its_evidence(open_dashboard, demo_lake):

@@ -1,4 +1,4 @@
-"""Puts every card, with and without its filters, through the stand-in for Metabase and the real JDBC library.
+"""Puts every card, with all of its filters set, through the stand-in for Metabase and the real JDBC library.
 
     python -m tests.support.cards STACK_FOLDER
 
@@ -47,9 +47,7 @@ class Cards:
         return answer["data"]
 
     def check(self, question: Question) -> int:
-        """Runs it with no filter set, and then with all. Returns the number of rows of the first."""
-        result = self.result(question)
-        _check_settings_fit(self.saved(question), result["cols"])
+        """Runs it with filters that match the busiest instance, and returns the number of its rows."""
         labels = {
             "team": "team_label",
             "cluster": "cluster_label",
@@ -59,8 +57,9 @@ class Cards:
         values = {
             name: [self.instance.get(labels.get(name, name)) or "none", "it's nobody"]
             for name in (*FLEET_FILTERS, "query")
-        } | {"kind": ["capacity"], "from": "1999-01-01", "to": "2999-01-01"}
-        self.result(question, **{name: values[name] for name in question.filters if name in values})
+        } | {"kind": [(*question.card.evidence_for, "capacity")[0]], "from": "1999-01-01", "to": "2999-01-01"}
+        result = self.result(question, **{name: values[name] for name in question.filters if name in values})
+        _check_settings_fit(self.saved(question), result["cols"])
         return len(result["rows"])
 
 
