@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 ifeq ($(MAKELEVEL),0)
 .NOTPARALLEL:
 endif
-.PHONY: help demo check test lint lint-sql stack docs bench tools postgres constraints clean
+.PHONY: help demo check test lint lint-sql lint-js stack docs bench tools postgres constraints clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -21,7 +21,7 @@ check: lint ## Lint, types and the tests that need no server, in under a minute
 	$(BIN)/pytest -q --quick
 
 test: .venv/.with-dev,airflow ## Every check, on real PostgreSQL, MinIO, dbt and Airflow
-	@$(MAKE) --no-print-directory --jobs 3 tools lint lint-sql
+	@$(MAKE) --no-print-directory --jobs 3 tools lint lint-sql lint-js
 	$(BIN)/pytest -q -n 3 --dist loadgroup --no-loadscope-reorder $(PYTEST_ARGS)
 
 lint: .venv/.with-dev,airflow
@@ -32,6 +32,11 @@ lint: .venv/.with-dev,airflow
 
 lint-sql: .venv/.with-dev,airflow
 	$(BIN)/sqlfluff lint dbt_project
+
+lint-js: tools
+	node_modules/.bin/eslint publish/report/assets/js
+	node_modules/.bin/tsc
+	node_modules/.bin/prettier --check --log-level warn publish/report/assets/js
 
 stack: .venv/.with-airflow tools ## Airflow, PostgreSQL and MinIO on loopback, without Docker
 	$(BIN)/python -m lakehouse.local.stack
@@ -56,6 +61,6 @@ constraints: ## Pin the versions that .venv holds in constraints.txt
 	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
 
 # .lakehouse stays: it may hold the only copy of an archive.
-clean: ## Remove .venv, .tools and caches, but no data
-	rm -rf .venv .tools .hypothesis .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+clean: ## Remove .venv, .tools, node_modules and caches, but no data
+	rm -rf .venv .tools node_modules .hypothesis .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 	find . -name .lakehouse -prune -o -name __pycache__ -prune -exec rm -rf {} +

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import daily, offload
+from benchmarks import daily, offload, report
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -32,6 +32,7 @@ class Part(StrEnum):
     SETTINGS = auto()
     ACCURACY = auto()
     HEALTHY = auto()
+    REPORT = auto()
 
 
 def main(
@@ -64,6 +65,7 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
             slowdowns.figures(folder, 720 if full else 240),
         ),
         Part.HEALTHY: lambda: false_alarms.figures(folder, (1, 2, 3) if full else (1,)),
+        Part.REPORT: lambda: report.figures(folder, *((300, 365) if full else (30, 90))),
     }
     return parts[part]()
 

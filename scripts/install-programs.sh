@@ -52,6 +52,18 @@ jdbc() {
         -Dartifact="org.duckdb:duckdb_jdbc:$version" -DoutputDirectory="$PWD/.venv/share/java" >&2
 }
 
+have_node() {
+    have npm && node --version 2>/dev/null | grep -Eq '^v(20\.(19|[2-9][0-9])|22\.(1[3-9]|[2-9][0-9])|2[4-9]|[3-9][0-9])\.'
+}
+
+# ESLint, tsc, Prettier and axe-core. package.json pins them, since a lock file would name a registry.
+node_packages() {
+    [ ! node_modules/.installed -nt package.json ] || return 0
+    say "Installing the checks of the report's scripts with npm"
+    npm install --no-package-lock --no-audit --no-fund --no-update-notifier --ignore-scripts --loglevel error >&2 &&
+        : >node_modules/.installed
+}
+
 tools() {
     set --
     have minio || set -- "$@" minio-server
@@ -59,6 +71,8 @@ tools() {
     mc --version 2>/dev/null | grep -q MinIO || set -- "$@" minio-client
     have docker-compose || set -- "$@" docker-compose
     have actionlint || set -- "$@" actionlint
+    have geckodriver || set -- "$@" geckodriver
+    have_node || set -- "$@" nodejs
     have_jdk || set -- "$@" openjdk
     have mvn || set -- "$@" maven
     [ $# = 0 ] || install_conda "$@" || say "warning: could not install $*, so what needs them cannot run.
@@ -69,6 +83,11 @@ $GET_CONDA"
 
     have chromium || have chromium-browser || have google-chrome || install_system chromium chromium ||
         say "warning: the report's browser tests cannot run. Have root install the system's chromium package."
+
+    have firefox-esr || have firefox || install_system firefox-esr firefox || install_conda firefox ||
+        say "warning: the report's tests in Firefox cannot run. Have root install the system's firefox-esr package."
+
+    node_packages || say "warning: the report's scripts cannot be checked. They need npm and Node.js 20.19 or later."
 
     have pgbouncer || [ -x /usr/sbin/pgbouncer ] || install_system pgbouncer pgbouncer ||
         say "warning: the connection pooler's tests cannot run. Have root install the system's pgbouncer package."

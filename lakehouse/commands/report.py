@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lakehouse.filter_options import Clusters, Engines, Environments, Instances, Regions, Teams
+
 app = typer.Typer()
 
 
@@ -14,36 +16,42 @@ def report(
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="Default: report.html in LAKEHOUSE_HOME."),
     ] = None,
-    instance: Annotated[str | None, typer.Option(metavar="NAME", help="Only this instance.")] = None,
-    engine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this engine, such as mysql.")
-    ] = None,
+    instance: Instances = None,
+    engine: Engines = None,
     first: Annotated[
-        str | None, typer.Option("--from", metavar="DAY", help="Where the histories start.")
+        str | None,
+        typer.Option("--from", metavar="DAY", help="Where the histories start. Default: a year back."),
     ] = None,
     last: Annotated[str | None, typer.Option("--to", metavar="DAY", help="Where they end.")] = None,
+    team: Teams = None,
+    environment: Environments = None,
+    region: Regions = None,
+    cluster: Clusters = None,
 ) -> None:
-    """Write the dashboards as one HTML file that needs no server, and print its path.
+    """Write the findings and their evidence as one HTML file that needs no server, and print its path.
 
-    Verdicts are always as of the newest published day, whatever the dates.
+    It has a page for each instance and for its heaviest queries. If --to is before the newest published day,
+    it shows what happened on those days, and none of the present verdicts.
 
-    Example: lakehouse report --out fleet.html
+    Example: lakehouse report --team payments --from 2026-11-01 --to 2026-11-30 --out november.html
     """
     from elt.errors import UsageError
     from lakehouse.config.dates import parse_day
     from lakehouse.config.settings import load_settings
+    from lakehouse.config.times import time_zone
     from lakehouse.terminal import say
-    from publish.dashboards.words import ENGINES
     from publish.report import write_report
+    from publish.selection import Selection
 
-    codes = {name.lower(): code for code, words in ENGINES.items() for name in (code, words)}
-    if engine is not None and engine.lower() not in codes:
-        raise UsageError(f"--engine {engine} is not an engine. Give one of: {', '.join(ENGINES).lower()}.")
+    selection = Selection.of(
+        instance=instance, engine=engine, team=team, environment=environment, region=region, cluster=cluster
+    )
     since, until = (None if text is None else parse_day(text) for text in (first, last))
     if since and until and since > until:
         raise UsageError(f"--from {since} is after --to {until}. Swap them.")
-    filters = {"instance": instance, "engine": engine and codes[engine.lower()], "from": since, "to": until}
     settings = load_settings()
     path = (out or settings.home / "report.html").expanduser().resolve()
-    write_report(settings.lake, path, {name: value for name, value in filters.items() if value is not None})
+    write_report(
+        settings.lake, path, {**selection.given, "from": since, "to": until}, time_zone(settings.env)
+    )
     say(str(path))

@@ -1,9 +1,13 @@
-"""The dashboards as one HTML file that needs no server and no network."""
+"""The dashboards as one HTML file that needs no server and no network.
+
+`content` runs the cards, `blocks` packs their rows, and the scripts in assets/js draw the page that the
+address names.
+"""
 
 import hashlib
 from base64 import b64encode
 from collections.abc import Mapping
-from importlib.resources import files
+from datetime import UTC, tzinfo
 from pathlib import Path
 from uuid import uuid4
 
@@ -11,25 +15,31 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from elt import clock
-from publish.dashboards.words import ENGINES
 from publish.lake import Lake, connect
 from publish.report import units
 from publish.report.content import Content, read_content
+from publish.report.scripts import page_scripts, read_asset
 
-_ASSETS = files(__name__) / "assets"
+_STYLES = ("theme", "layout", "cards", "charts", "phone", "print")
 
 
-def write_report(lake: Lake, path: Path, filters: Mapping[str, object] | None = None) -> None:
-    """`filters` are those of the dashboards, by name. A failure leaves an earlier file as it was."""
+def write_report(
+    lake: Lake, path: Path, filters: Mapping[str, object] | None = None, zone: tzinfo = UTC
+) -> None:
+    """`filters` are those of the dashboards, by name, and each label may be a list.
+
+    Hours are shown in `zone`. A failure leaves an earlier file as it was.
+    """
     with connect(lake) as con:
         # One transaction, so that every card shows the same publish.
         con.execute("begin")
-        content = read_content(con, filters or {})
+        content = read_content(con, filters or {}, zone)
     page = render(content)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.html")
     try:
-        draft.write_text(page, "utf-8")
+        # The page allows its scripts by their hashes, so their line ends must stay as they are.
+        draft.write_bytes(page.encode())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -44,24 +54,17 @@ def render(content: Content) -> str:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    # Every report is a copy of the library, so it carries the library's licences.
-    licences = _read("vendor/chart.js-LICENSE.md") + _read("vendor/kurkle-color-LICENSE.md")
-    scripts = [f"/*\n{licences}*/\n{_read('vendor/chart.umd.min.js')}", _read("charts.js") + _read("page.js")]
+    scripts = page_scripts() if content.index else []
     now = clock.now()
     return templates.get_template("report.html").render(
         content=content,
         written_at=now,
         days_behind=(now.date() - content.newest_day).days - 1,
-        engines=ENGINES,
         units=units,
-        style=Markup(_read("report.css")),
+        style=Markup("".join(read_asset("css", f"{name}.css") for name in _STYLES)),
         scripts=[Markup(script) for script in scripts],
-        allowed_scripts=" ".join(f"'sha256-{_digest(script)}'" for script in scripts),
+        allowed_scripts=" ".join(f"'sha256-{_digest(script)}'" for script in scripts) or "'none'",
     )
-
-
-def _read(name: str) -> str:
-    return (_ASSETS / name).read_text("utf-8")
 
 
 def _digest(script: str) -> str:

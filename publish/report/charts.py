@@ -1,4 +1,4 @@
-"""A chart card's rows as the data that charts.js draws."""
+"""A chart card's rows in the form of release 0.1.0, for programs that read them. The page uses `series`."""
 
 import math
 from collections import defaultdict

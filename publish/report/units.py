@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from typing import Any
 
 from publish.dashboards.model import Kind
@@ -17,13 +17,14 @@ _LADDERS = {Kind.BYTES: _BYTES, Kind.DURATION: _DURATIONS, Kind.LATENCY: _DURATI
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # Control characters, and those that would reorder the text around them.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_LONGEST_TEXT = 800
 
 
-def in_words(value: Any, kind: Kind) -> str:
-    """Empty if the value is unknown, which is not zero."""
+def in_words(value: Any, kind: Kind, zone: tzinfo | None = None) -> str:
+    """Empty if the value is unknown, which is not zero. A time is given in `zone`, with the zone's name."""
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return ""
+    if kind is Kind.TIME and zone:
+        return time(value, zone)
     return _WRITERS.get(kind, text)(value)
 
 
@@ -33,15 +34,22 @@ def unit_for(largest: float, kind: Kind) -> Unit:
 
 
 def text(value: object) -> str:
-    whole = _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", str(value))
-    return whole if len(whole) <= _LONGEST_TEXT else whole[:_LONGEST_TEXT] + "\N{HORIZONTAL ELLIPSIS}"
+    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", str(value))
 
 
 def day(value: date) -> str:
     return f"{value.day} {_MONTHS[value.month - 1]} {value.year}"
 
 
-def time(value: datetime) -> str:
+def month(value: date) -> str:
+    return f"{_MONTHS[value.month - 1]} {value.year}"
+
+
+def time(value: datetime, zone: tzinfo | None = None) -> str:
+    """`value` is in UTC."""
+    if zone:
+        local = value.replace(tzinfo=UTC).astimezone(zone)
+        return f"{time(local)} {local.tzname()}"
     return f"{day(value)}, {value:%H:%M}"
 
 
@@ -82,8 +90,9 @@ _WRITERS: dict[Kind, Callable[[Any], str]] = {
     Kind.ENGINE: lambda code: ENGINES.get(code) or text(code),
     Kind.STATUS: lambda code: STATUSES[code][0] if code in STATUSES else text(code),
     Kind.DAY: day,
+    Kind.MONTH: month,
     Kind.TIME: time,
-    Kind.COUNT: lambda value: _figure(float(value)),
+    Kind.COUNT: lambda value: f"{value:,}" if isinstance(value, int) else _figure(float(value)),
     Kind.BYTES: lambda value: _scaled(value, _BYTES),
     Kind.BYTES_A_DAY: lambda value: _scaled(value, _BYTES) + "/day",
     Kind.LATENCY: lambda value: _figure(float(value)) + " ms",

@@ -48,11 +48,16 @@ def test_a_folder_that_the_set_up_did_not_make_is_left_alone(clone, folder, comm
 def test_only_the_missing_programs_are_asked_of_conda_forge(clone):
     write(clone / "path" / "micromamba", '#!/bin/sh\necho "$@" > asked\n')
     write(clone / "path" / "javac", "#!/bin/sh\necho javac 11.0.2\n")
-    for name in ("actionlint", "docker-compose", "chromium", "mvn"):
+    for name in ("actionlint", "docker-compose", "chromium", "firefox-esr", "mvn", "npm"):
         write(clone / "path" / name)
+    write(clone / "path" / "node", "#!/bin/sh\necho v18.19.0\n")
     write(clone / "path" / "mc", "#!/bin/sh\necho GNU Midnight Commander\n")
     assert run(clone, "scripts/install-programs.sh", "tools").returncode == 0
-    assert (clone / "asked").read_text().endswith("-c conda-forge minio-server minio-client openjdk\n")
+    assert (
+        (clone / "asked")
+        .read_text()
+        .endswith("-c conda-forge minio-server minio-client geckodriver nodejs openjdk\n")
+    )
 
 
 def test_maven_is_asked_for_the_jdbc_library_of_the_images_driver(clone):

@@ -41,8 +41,9 @@
 {%- endmacro %}
 
 
+{#- Rounded down, as in the report's cells, so that a missed target never reads as met. -#}
 {% macro uptime_text() -%}
-    'Up for ' || {{ number_text('verdicts.window_uptime_pct', 3) }} || '% of the last '
+    'Up for ' || {{ number_text('floor(round(verdicts.window_uptime_pct * 1000, 4)) / 1000', 3) }} || '% of the last '
     || {{ count_text('ceil(expected_hours / 24)', 'day') }} || ' against a target of '
     || {{ number_text('uptime_pct', 4) }} || '%'
 {%- endmacro %}

@@ -1,0 +1,89 @@
+// What an empty card says: what was looked at, and what could not be.
+import { block, index } from "./data.js";
+import { element } from "./dom.js";
+import { dayInWords, listed, several } from "./format.js";
+
+/**
+ * @param {Card} card
+ * @param {View} view
+ */
+export async function emptyNote(card, view) {
+  /** @type {Observed} */
+  const observed = await block("observed");
+  if (card.when === "past" && card.dates[0] === "first_seen_dt" && view.last < index.findingsSince) {
+    const words = `Findings were not yet recorded then. Their history begins on ${dayInWords(index.findingsSince)}.`;
+    return element("div", { class: "empty" }, element("p", {}, words));
+  }
+  const isDated = card.dates.length > 0 && card.rests_on.length > 0;
+  const span = isDated ? view.last - view.from + 1 : 1;
+  const reasons = (!view.isPast && observed.why[card.key]) || {};
+  /** @type {Map<string, string[]>} The instances' names, by how much was not observed and why. */
+  const blind = new Map();
+  let [looked, whole] = [0, 0];
+  for (const instance of view.instances) {
+    const [reason, isPartial] = reasons[instance.id] ?? [null, true];
+    const days = isDated ? daysObserved(observed, card, instance, view) : Number(isPartial);
+    if (days) looked++;
+    if (days === span && !reason) {
+      whole++;
+      continue;
+    }
+    const missing = view.instances.length === 1 ? `${span - days} of these ${span}` : "some of these";
+    const extent = !days
+      ? "Not observed"
+      : days < span
+        ? `Not observed on ${missing} days`
+        : "Partly observed";
+    const key = JSON.stringify([extent, reason ?? (days ? "" : "no such data on these days")]);
+    blind.set(key, [...(blind.get(key) ?? []), instance.instance]);
+  }
+  const caveats = Array.from(blind)
+    .sort(([a], [b]) => (a < b ? 1 : -1))
+    .map(([key, names]) => {
+      const [extent, why] = JSON.parse(key);
+      return element(
+        "p",
+        { class: "unobserved" },
+        element("b", {}, extent),
+        `: ${listed(names)}${why && ` (${why})`}.`,
+      );
+    });
+  const lookedAt = card.rests_on.length || blind.size ? ` Looked at ${several(looked, "instance")}.` : "";
+  // An all-clear comes first only if it holds for some instance without reserve.
+  const qualified = `As far as observed: ${card.empty.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase())}`;
+  const said = whole
+    ? [element("p", {}, card.empty, lookedAt), caveats]
+    : [caveats, looked > 0 && element("p", {}, qualified)];
+  return element("div", { class: "empty" }, said);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function leftOutNote(count, noun) {
+  if (!count) return null;
+  return element(
+    "p",
+    { class: "left-out" },
+    `To stay small, this file leaves out up to ${several(count, `more ${noun}`)}. For them, write a narrower one: `,
+    element("code", {}, "lakehouse report --instance NAME --from DAY --to DAY"),
+  );
+}
+
+/**
+ * The view's days on which the instance sent the data that the card rests on. Of several kinds, the best.
+ * @param {Observed} observed
+ * @param {Card} card
+ * @param {Instance} instance
+ * @param {View} view
+ */
+function daysObserved(observed, card, instance, view) {
+  const counts = card.rests_on.map((table) =>
+    (observed.days[table]?.[instance.id] ?? []).reduce(
+      (sum, [first, last]) => sum + Math.max(Math.min(last, view.last) - Math.max(first, view.from) + 1, 0),
+      0,
+    ),
+  );
+  return Math.max(...counts);
+}
