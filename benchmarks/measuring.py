@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
 
@@ -21,8 +21,8 @@ import json, resource, subprocess, sys, time
 resource.setrlimit(resource.RLIMIT_DATA, ({_MEMORY_CAP}, {_MEMORY_CAP}))
 started = time.monotonic()
 status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(json.dumps([status, time.monotonic() - started, peak]))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([status, time.monotonic() - started, used.ru_maxrss, used.ru_utime + used.ru_stime]))
 """
 _OFFLINE = {"DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMETRY": "false", "AWS_EC2_METADATA_DISABLED": "true"}
 
@@ -31,6 +31,7 @@ _OFFLINE = {"DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMETRY": "false", "AWS_EC2_
 class Cost:
     seconds: float
     megabytes: float
+    cpu_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,10 @@ class Home:
         done = subprocess.run(
             command, env={**env, **_OFFLINE, **self.env}, cwd=self.folder, capture_output=True, check=True
         )
-        status, seconds, peak = json.loads(done.stdout)
+        status, seconds, peak, cpu_seconds = json.loads(done.stdout)
         if status not in statuses:
             raise SystemExit(f"{' '.join(command[5:])} exited {status}:\n{done.stderr.decode()}")
-        return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+        return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), cpu_seconds)
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,7 @@ class Figure:
 
 
 def typical(costs: Iterable[Cost]) -> Cost:
-    costs = list(costs)
-    return Cost(median(cost.seconds for cost in costs), median(cost.megabytes for cost in costs))
+    return Cost(*map(median, zip(*map(astuple, costs), strict=True)))
 
 
 def seconds_of(work: Callable[[], object]) -> float:
