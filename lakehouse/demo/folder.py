@@ -22,7 +22,7 @@ _SIGNATURE = "# Written by `lakehouse demo`: the lakehouse command, on the demo'
 _SCRIPT = f"""#!/bin/sh
 {_SIGNATURE}
 cd "$(dirname "$0")" || exit 1
-unset $(env | sed -n 's/^\\(LAKEHOUSE_[A-Z0-9_]*\\)=.*/\\1/p')
+unset $(env | sed -n '/^LAKEHOUSE_TIME_ZONE=/d; s/^\\(LAKEHOUSE_[A-Z0-9_]*\\)=.*/\\1/p')
 LAKEHOUSE_HOME=. LAKEHOUSE_TARGETS={_TARGETS} exec {{python}} -m lakehouse "$@"
 """
 

@@ -144,6 +144,8 @@ class Instance:
     # While it sent no queries, though it answered its probes.
     silent: Span | None = None
     cluster: str | None = None
+    # What befell a sampled wait event, by its name.
+    waits: tuple[tuple[str, Shift], ...] = ()
 
     def query_id(self, query_name: str) -> str:
         """A query id in the engine's own format."""

@@ -1,6 +1,11 @@
 from dataclasses import replace
+from math import inf
 
 from lakehouse.demo.model import Backup, ConfigChange, Index, Instance, Outage, Query, Shift, Span, Table
+
+# Story: from 14:00 to 16:00 UTC three weeks ago, a stock recount held the row locks that checkout needs.
+# Decoy: it is over, so it is no finding.
+INCIDENT = Span(21 - 14 / 24, until=21 - 16 / 24)
 
 ORDERS = Instance(
     1,
@@ -33,8 +38,16 @@ ORDERS = Instance(
             "SELECT quantity FROM inventory WHERE sku = $1 AND warehouse_id = $2 FOR UPDATE",
             calls_per_hour=9_000,
             latency_ms=1.4,
-            latency=(Shift(4, since=18.5, until=18.3),),
+            latency=(Shift(4, since=18.5, until=18.3), Shift(90, INCIDENT.since, INCIDENT.until)),
             plans=((18.49, "LockRows>[Index Scan(inventory_pkey)]"),),
+        ),
+        Query(
+            "recount_stock",
+            "UPDATE inventory SET counted_at = now() WHERE warehouse_id = $1",
+            calls_per_hour=40,
+            latency_ms=11_000,
+            rows_per_call=90_000,
+            traffic=(Shift(0, since=inf, until=INCIDENT.since), Shift(0, since=INCIDENT.until)),
         ),
         # Decoy: five times the calls this week, so five times the time, and no slower.
         Query(
@@ -122,6 +135,7 @@ ORDERS = Instance(
     # Decoy: six hours down, on the day before the 30 that count.
     outages=(Outage(30.6, hours=6, restart=False),),
     statement_resets=(88.4,),
+    waits=(("transactionid", Shift(30, INCIDENT.since, INCIDENT.until)),),
 )
 
 # Decoy: nothing here scans the indexes that the primary needs, and only the primary is backed up.

@@ -128,7 +128,9 @@ def waits(timeline: Timeline) -> Iterator[pa.Table]:
             total_ms=total_ms,
         )
     for event, category, usual in _GAUGE_WAITS.get(engine, ()):
-        now = timeline.random(event).poisson(usual * (np.ones(len(ago)) if "잔여" in category else busyness))
+        usually = usual * (np.ones(len(ago)) if "잔여" in category else busyness)
+        shifts = [shift for name, shift in timeline.instance.waits if name == event]
+        now = timeline.random(event).poisson(usually * factor(ago, shifts))
         # PostgreSQL has a row only for what some session is doing at that moment.
         keep = sampled & (now > 0) if engine == "POSTGRESQL" else sampled
         yield timeline.rows(
