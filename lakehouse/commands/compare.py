@@ -57,9 +57,9 @@ def compare(
 ) -> None:
     """Show what differs between two periods.
 
-    A period is two times (2026-12-15T14:00..2026-12-15T16:00, the end exclusive), or UTC days
-    (2026-12-08..2026-12-14, both inclusive), or one hour or day. Times are in LAKEHOUSE_TIME_ZONE unless they
-    end in Z or an offset, and must be on whole UTC hours.
+    A period is two times, the end exclusive: 2026-12-15T14:00..2026-12-15T16:00, or "yesterday 14:00..16:00".
+    They are in LAKEHOUSE_TIME_ZONE unless they end in Z or an offset, and must be on whole UTC hours. Or it
+    is UTC days, both inclusive: 2026-12-08..2026-12-14. One hour or one day will also do.
 
     Amounts are per observed hour, so the periods may differ in length. The change in database time is split
     into calls (at the earlier latency), latency, new queries, vanished ones, and those that entered or left

@@ -70,9 +70,7 @@ def status() -> None:
         if result.state == "accepted":
             say(f"Accepted {day}: {result.accepted_reason}")
     beat = read_heartbeat(settings.store)
-    say(
-        f"Last success: {beat.day}, at {beat.at:%Y-%m-%d %H:%M} UTC." if beat else "No run has succeeded yet."
-    )
+    say(f"Last success: {beat.day}, at {_local(beat.at, settings)}." if beat else "No run has succeeded yet.")
     say(_backup_age(settings))
 
 
@@ -90,7 +88,13 @@ def _backup_age(settings: "Settings") -> str:
     if last is None:
         return "No backup has been made yet."
     hours = (clock.now() - last).total_seconds() / 3600
-    return f"Last backup: {hours:.1f} hours ago, at {last:%Y-%m-%d %H:%M} UTC."
+    return f"Last backup: {hours:.1f} hours ago, at {_local(last, settings)}."
+
+
+def _local(moment: datetime, settings: "Settings") -> str:
+    from lakehouse.config.times import show_time, time_zone
+
+    return show_time(moment, time_zone(settings.env))
 
 
 def _first_rows(settings: "Settings") -> Mapping[str, Mapping[int, datetime]]:

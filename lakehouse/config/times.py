@@ -44,7 +44,7 @@ def time_zone(env: Mapping[str, str]) -> tzinfo:
 
 def parse_time(text: str, zone: tzinfo) -> datetime:
     """`now`, or a day and a time of day. It is in `zone`, unless it ends in Z or an offset."""
-    text = text.strip()
+    text = with_dates(text.strip(), zone)
     if text.lower() == "now":
         return clock.now().replace(microsecond=0)
     example = f"{clock.ago(1)}T14:00"
@@ -62,6 +62,13 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     except ValueError as error:
         raise UsageError(f"{text} is not a time: {error}. Write it as {example}.") from None
     return to_utc(wall, UTC if found["utc"] else _fixed_zone(found) if found["sign"] else zone)
+
+
+def with_dates(text: str, zone: tzinfo) -> str:
+    """`today 14:00` and `yesterday 14:00` with the zone's dates in place of the words."""
+    today = in_zone(clock.now(), zone).date()
+    dates = {"today": today, "yesterday": today - timedelta(1)}
+    return re.sub(r"(?ia)\b(today|yesterday)[T ](?=\d)", lambda found: f"{dates[found[1].lower()]}T", text)
 
 
 def check_years(text: str, *years: int) -> None:

@@ -5,17 +5,18 @@ from functools import cache
 
 from publish.compare.sections import column, load_sections
 from publish.compare.sql import instances_sql, read_sql, step_sql, steps_behind
-from publish.dashboards.model import Card, Dashboard, Display
+from publish.dashboards.model import Card, Dashboard, Display, Kind
 
-# The two periods on one axis: the earlier one is moved onto the later one's hours.
+# The two periods on one axis: the earlier one is moved onto the later one's hours. Metabase draws
+# only so many points, so in a long period each is the mean of several hours.
 _CHART = """
     select
-        (select started_at from periods where side = 'after') + to_hours(hours_in) as hour_at,
-        max(ms_per_hour) filter (where side = 'after') as after_ms_per_hour,
-        max(ms_per_hour) filter (where side = 'before') as before_ms_per_hour
-    from hours
-    group by hours_in
-    order by hours_in"""
+        (select started_at from periods where side = 'after') + to_hours(min(hours_in)) as hour_at,
+        avg(ms_per_hour) filter (where side = 'after') as after_ms_per_hour,
+        avg(ms_per_hour) filter (where side = 'before') as before_ms_per_hour
+    from (select *, hours_in // (max(hours_in) over () // 1000 + 1) as point from hours)
+    group by point
+    order by point"""
 
 _OPENING = (
     Card(
@@ -39,8 +40,8 @@ _OPENING = (
         sql="from observed",
         columns=(
             column("side", "Period"),
-            column("started_at", "From (UTC)", "time"),
-            column("ended_at", "To (UTC)", "time"),
+            column("started_at", "From", "time"),
+            column("ended_at", "To", "time"),
             column("observed_pct", "Queries observed", "percent"),
             column("waits_observed_pct", "Waits observed", "percent"),
             column("uptime_observed_pct", "Uptime observed", "percent"),
@@ -76,7 +77,7 @@ _OPENING = (
         display=Display.LINE,
         sql=_CHART,
         columns=(
-            column("hour_at", "Hour (UTC)", "time"),
+            column("hour_at", "Hour", "time"),
             column("after_ms_per_hour", "After", "duration"),
             column("before_ms_per_hour", "Before", "duration"),
         ),
@@ -88,7 +89,15 @@ _OPENING = (
 @cache
 def comparison_dashboard() -> Dashboard:
     cards = tuple(
-        replace(card, key=f"compare_{card.key}", sql=_with_steps(card.sql))
+        replace(
+            card,
+            key=f"compare_{card.key}",
+            sql=_with_steps(card.sql),
+            columns=tuple(
+                replace(each, label=f"{each.label} (UTC)") if each.kind is Kind.TIME else each
+                for each in card.columns
+            ),
+        )
         for card in (*_OPENING, *load_sections())
     )
     return Dashboard("compare", "Compare", "What differs between two periods?", cards)
@@ -97,11 +106,9 @@ def comparison_dashboard() -> Dashboard:
 def _with_steps(sql: str) -> str:
     steps = {"periods": read_sql("metabase_periods.sql"), "instances": instances_sql("true $fleet")}
     steps |= {step: step_sql(step, _narrowing) for step in steps_behind(sql)}
-    return (
-        "with "
-        + ",\n".join(f"{name} as materialized (\n{text}\n)" for name, text in steps.items())
-        + f"\n{sql}"
-    )
+    # The last is read in place, since a materialized one need not keep its order.
+    *earlier, last = (f"{name} as materialized (\n{text}\n)" for name, text in steps.items())
+    return "with " + ",\n".join([*earlier, last.replace("materialized", "not materialized", 1)]) + f"\n{sql}"
 
 
 def _narrowing(stretch: str, days_before: int) -> str:

@@ -22,7 +22,7 @@ queries:
 waits:
   title: Waits
   about: >-
-    The mean number of sessions in each wait. PostgreSQL and MongoDB are sampled, so they give no time per wait.
+    The mean number of sessions in each wait. PostgreSQL and MongoDB are sampled, so they give no times.
     Idle waits are left out.
   columns:
     instance_name: [Instance, instance]
@@ -31,6 +31,8 @@ waits:
     change_sessions: [Change, count]
     before_avg_sessions: [Sessions before, count]
     after_avg_sessions: [Sessions after, count]
+    before_ms_per_hour: [Waited/h before, duration]
+    after_ms_per_hour: [Waited/h after, duration]
     before_avg_wait_ms: [Each wait before, latency]
     after_avg_wait_ms: [Each wait after, latency]
   empty: None was seen.

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from elt import clock, days
 from elt.errors import UsageError
 from lakehouse.config.dates import parse_any_day
-from lakehouse.config.times import check_years, in_zone, parse_time, show_time, to_utc
+from lakehouse.config.times import check_years, in_zone, parse_time, show_time, to_utc, with_dates
 
 HOUR = timedelta(hours=1)
 WEEK = timedelta(weeks=1)
@@ -49,7 +49,7 @@ class Periods:
 
 def parse_period(option: str, text: str, zone: tzinfo) -> Period:
     """Days are UTC and inclusive. Times are in `zone`, and the ending one is exclusive."""
-    bounds = [bound.strip() for bound in text.split("..")]
+    bounds = [bound.strip() for bound in with_dates(text, zone).split("..")]
     if len(bounds) > 2 or not all(bounds):
         day = days.yesterday()
         raise UsageError(
@@ -108,7 +108,7 @@ def paired(before: Period | None, after: Period, zone: tzinfo) -> Periods:
 
 def parse_event(text: str, zone: tzinfo) -> Period | None:
     """The hour or the UTC day in which something happened, or None if the text is no time but a mark's."""
-    text = text.strip()
+    text = with_dates(text.strip(), zone)
     if _ISO_DAY.fullmatch(text) or text.lower() in ("yesterday", "today"):
         return parse_period("--around", text, zone)
     is_time = text.lower() == "now" or re.fullmatch(

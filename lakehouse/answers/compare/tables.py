@@ -14,6 +14,8 @@ from publish.report.units import in_words, several
 UNKNOWN = "n/a"
 _SIGNED = ("change_", "calls_ms", "latency_ms", "part_ms")
 _WORDS = (Kind.TEXT, Kind.LABEL, Kind.INSTANCE, Kind.STATUS, Kind.TIME)
+# A sampled wait has none of these.
+_TIMES = (Kind.DURATION, Kind.LATENCY)
 # These are long, and go on lines of their own under the row.
 _DETAILS = (Kind.CODE, Kind.QUERY_ID, Kind.NOTE)
 
@@ -38,7 +40,7 @@ def tables(comparison: Comparison, top: int) -> Iterator[Table]:
             for column in section.columns
             if column.kind not in _DETAILS
             and (column.kind is not Kind.INSTANCE or len(comparison.instances) > 1)
-            and not (column.name.endswith("wait_ms") and all(row["is_gauge"] for row in shown))
+            and not (column.kind in _TIMES and all(row.get("is_gauge") for row in shown))
         ]
         groups = _grouped(columns)
         yield Table(
@@ -98,7 +100,7 @@ def _cell(row: Row, column: Column, zone: tzinfo) -> str:
 
 def _details(row: Row, section: Card) -> list[str]:
     names = {column.name for column in section.columns}
-    lines = [f"{row['title']}  (id {row['query_id']})"] if "query_id" in names else []
+    lines = [f"{row['title']} (id {row['query_id']})"] if "query_id" in names else []
     return lines + [row[column.name] for column in section.columns if column.kind is Kind.NOTE]
 
 

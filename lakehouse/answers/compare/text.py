@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from lakehouse.answers.compare.reading import Comparison
 from lakehouse.answers.compare.tables import Table, amount, observed, tables
-from lakehouse.terminal import printable
+from lakehouse.answers.document import one_line
 from publish.dashboards.model import Kind
 
 
@@ -15,12 +15,11 @@ def lines(comparison: Comparison, top: int, width: int | None) -> Iterator[str]:
     """Sentences are wrapped at `width`, if there is one."""
 
     def paragraph(text: str, indent: str = "") -> str:
-        text = _one_line(text)
+        text = one_line(text)
         if width is None:
             return indent + text
-        return textwrap.fill(
-            text, width, initial_indent=indent, subsequent_indent=" " * len(indent), break_on_hyphens=False
-        )
+        wrapper = textwrap.TextWrapper(width, indent, " " * len(indent), break_on_hyphens=False)
+        return wrapper.fill(text)
 
     yield paragraph(f"Two periods of {comparison.subject}. Hours are in {comparison.zone}, and days are UTC.")
     for period, row in comparison.sides:
@@ -48,13 +47,13 @@ def _table(table: Table) -> Iterator[str]:
     yield header
     for row, (_, details) in zip(rows, table.rows, strict=True):
         yield row
-        yield from (f"      {_one_line(line)}" for line in details)
+        yield from (f"      {one_line(line)}" for line in details)
     if table.rest:
         yield f"  {table.rest}"
 
 
 def _aligned(rows: Sequence[Sequence[str]], is_number: Sequence[bool]) -> Iterator[str]:
-    cleaned = [[_one_line(cell) for cell in row] for row in rows]
+    cleaned = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cleaned, strict=True)]
     for row in cleaned:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
@@ -62,7 +61,3 @@ def _aligned(rows: Sequence[Sequence[str]], is_number: Sequence[bool]) -> Iterat
             gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, is_number, strict=True)
         )
         yield ("  " + "  ".join(cells)).rstrip()
-
-
-def _one_line(text: str) -> str:
-    return printable(text).replace("\n", " ").replace("\t", " ")

@@ -136,7 +136,8 @@ select
     change as change_ms_per_hour,
     -- Where rises and falls all but cancel, a share of what is left means nothing.
     case
-        when abs(sum(change) over ()) > 0.1 * sum(abs(change)) over () then 100 * change / sum(change) over ()
+        when abs(sum(change) over ()) > greatest(1e-3, 0.1 * sum(abs(change)) over ())
+            then 100 * change / sum(change) over ()
     end as share_pct,
     calls_part as calls_ms_per_hour,
     latency_part as latency_ms_per_hour,

@@ -73,13 +73,13 @@ by_wait as (
         event_label,
         category_label,
         if((select count(*) from sides) > 2, ' on ' || instance_name, ''),
-        before_avg_sessions,
-        after_avg_sessions
+        round(before_avg_sessions, 4),
+        round(after_avg_sessions, 4)
     ) as sentence
     from waits
     where
         greatest(before_avg_sessions, after_avg_sessions) >= 1.5 * least(before_avg_sessions, after_avg_sessions)
-        and abs(change_sessions) >= 0.1 * (select max(before_avg_sessions) from waits)
+        and abs(change_sessions) >= greatest(0.001, 0.1 * (select max(before_avg_sessions) from waits))
     order by rank
     limit 1
 ),

@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from elt import clock
 from elt.errors import UsageError
 from lakehouse.config.times import parse_time, show_time, time_zone
 
@@ -56,6 +57,11 @@ def test_a_time_that_names_no_single_moment_is_refused(typed, message):
 def test_an_unknown_zone_gets_the_nearest_names(name, hint):
     with pytest.raises(UsageError, match=f"is not a time zone.*{hint}.* Write"):
         time_zone({"LAKEHOUSE_TIME_ZONE": name})
+
+
+def test_today_and_yesterday_are_the_zones_own_days():
+    with clock.set_to(datetime(2026, 12, 15, 2)):
+        assert parse_time("Yesterday 14:00", NEW_YORK) == datetime(2026, 12, 13, 19)
 
 
 def test_a_shown_time_says_its_zone():
