@@ -62,6 +62,7 @@ def findings(
     from lakehouse.answers.findings import evidence, reading, writing
     from lakehouse.config.dates import parse_day
     from lakehouse.config.settings import load_settings
+    from lakehouse.config.times import time_zone
     from publish.lake import connect
 
     if finding_id is not None and (since is not None or selection):
@@ -74,7 +75,8 @@ def findings(
         return _write_lines(exposition(load_settings(), selection, with_acknowledged).split("\n")[:-1])
     # Today's run is the one that judged yesterday.
     first = None if since is None else parse_day("yesterday" if _is_today(since) else since)
-    with connect(load_settings().lake) as con:
+    settings = load_settings()
+    with connect(settings.lake) as con:
         con.begin()
         if finding_id is None:
             work = reading.WorkList.of(con, selection, first, with_acknowledged)
@@ -84,11 +86,12 @@ def findings(
                 return _write_lines(writing.list_in_markdown(work))
             return _write_rows(work.findings(), output)
         episodes = reading.episodes_of(con, finding_id)
-        if output is Format.TABLE:
-            return writing.print_detail(evidence.read_detail(con, episodes))
+        if output in (Format.JSON, Format.CSV):
+            return _write_rows(reading.as_finding(con, episodes[0]), output)
+        detail = evidence.read_detail(con, episodes, time_zone(settings.env))
         if output is Format.MARKDOWN:
-            return _write_lines(writing.detail_in_markdown(evidence.read_detail(con, episodes)))
-        return _write_rows(reading.as_finding(con, episodes[0]), output)
+            return _write_lines(writing.detail_in_markdown(detail))
+        return writing.print_detail(detail)
 
 
 @app.command()

@@ -14,16 +14,25 @@ from publish.lake import connect
 
 # The arguments of the commands to try next.
 SUGGESTIONS = (
-    'sql "select severity, instance_name, kind, evidence from mart_findings order by priority"',
+    "findings",
+    "findings --since yesterday",
     'sql "select instance_name, risk_flag, days_to_threshold from mart_capacity_forecast"',
     'sql "select instance_name, onset_at, latency_ratio, suspects from mart_query_shift order by 2 desc"',
     'sql "show tables"',
     "status",
 )
 _WORST_OF_EACH_KIND = """
-    select severity, instance_name, reason, count(*) over () from mart_findings
+    select severity, instance_name, reason, count(*) over () from mart_findings where state != 'acknowledged'
     qualify row_number() over (partition by kind order by priority) = 1
     order by priority
+"""
+
+
+_FIXED_AND_ACKNOWLEDGED = """
+    select state, finding_id, instance_name, subject from mart_finding_history
+    where is_fixed or state = 'acknowledged'
+    qualify row_number() over (partition by state order by score desc, finding_id) = 1
+    order by state desc
 """
 
 
@@ -31,6 +40,7 @@ def show(settings: Settings) -> None:
     say("\nDBTower has now purged its old rows. The archive still has them.\n")
     print_table(("Table", "DBTower: days", "rows", "Archive: days", "rows"), _outliving(settings))
     _findings(settings)
+    _episodes(settings)
     say("\nTry next:\n")
     for arguments in SUGGESTIONS:
         say(f"  {shlex.quote(_short(settings.home / LAUNCHER))} {arguments}")
@@ -62,6 +72,14 @@ def _findings(settings: Settings) -> None:
                 reason, max(out.width, 60), initial_indent=label, subsequent_indent=" " * len(label)
             )
         )
+
+
+def _episodes(settings: Settings) -> None:
+    with connect(settings.lake) as lake:
+        examples = lake.execute(_FIXED_AND_ACKNOWLEDGED).fetchall()
+    say("\nFindings have a history. `lakehouse findings ID` tells these two:\n")
+    for state, finding_id, instance, subject in examples:
+        say(f"  {finding_id}  {state:<13} {instance:<15} {subject}")
 
 
 def _short(path: Path) -> str:

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 
 from psycopg2.extensions import make_dsn
 
 from elt import clock, days
-from lakehouse.config.settings import load_settings
+from lakehouse.config.settings import Settings, load_settings
 from lakehouse.config.values import database as database_setting
 from lakehouse.demo import database, folder, schema, summary
+from lakehouse.demo.fleet.mysql import WIKI
 from lakehouse.local.postgres import Postgres
 from lakehouse.pipeline import chain
 from lakehouse.pipeline.runs import new_run
 from lakehouse.terminal import progress, tell
+from lakehouse.upkeep.acknowledgements import acknowledge
+from publish.lake import connect
 from publish.report import write_report
 
 
@@ -26,11 +30,26 @@ def run(env: Mapping[str, str], throw_away: bool) -> None:
             database.load(url, today, afresh=True, progress=report)
         # Only now, so that a refused database costs nobody their last demo.
         settings = load_settings(folder.prepare(home, url))
-        whole = new_run("run", None, today - days.DAY)
-        chain.execute(settings, whole, chain.CHAIN, lambda done: tell(f"{done.stage:<10} {done.summary}"))
+        # Two runs, so that the findings have a past: one of them is acknowledged, and one is then fixed.
+        _run(settings, today - 3 * days.DAY)
+        _acknowledge_one(settings)
+        _run(settings, today - days.DAY)
         schema.purge(url, clock.now())
         write_report(settings.lake, home / folder.REPORT)
         summary.show(settings)
+
+
+def _run(settings: Settings, last: date) -> None:
+    tell(f"Running up to {last}")
+    run = new_run("run", None, last)
+    chain.execute(settings, run, chain.CHAIN, lambda done: tell(f"{done.stage:<10} {done.summary}"))
+
+
+def _acknowledge_one(settings: Settings) -> None:
+    query = "select finding_id from mart_findings where kind = 'backup' and instance_name = ?"
+    with connect(settings.lake) as lake:
+        [(finding_id,)] = lake.execute(query, [WIKI.name]).fetchall()
+    acknowledge(settings, [finding_id], "Its pages are exported to Git every night", None, undo=False)
 
 
 @contextmanager

@@ -14,10 +14,13 @@ from elt.archive.index import DaySummary, TableIndex, read_index
 from elt.archive.manifest import read_manifest
 from elt.archive.objects import Archive
 from elt.errors import LakehouseError, RefusedError, first_line
+from elt.findings.acks import read_acks
+from elt.findings.history import read_episodes
 from elt.offload.identity import check_source
 from elt.postgres import Session
 from elt.specs import DATED, UNDATED
 from elt.sql import identifier
+from elt.storage.records import DamagedRecordError
 from gate import axes
 from gate.evidence import EvidenceReader, TableEvidence
 from gate.holds import Holds
@@ -73,6 +76,7 @@ def verify(settings: Settings, session: Session | None, first: date | None, last
         raise next(iter(reader.unreadable.values()))
     _check_registries(archive)
     _check_odd_rows(archive)
+    _check_findings(archive)
     return lines
 
 
@@ -81,6 +85,14 @@ def _check_registries(archive: Archive) -> None:
         with archive.open_day(spec, None, deep=True) as archived:
             for partition, problem in archived.damaged.items():
                 raise RefusedError(f"{partition.key} {problem}. Run `lakehouse run`, or `lakehouse restore`.")
+
+
+def _check_findings(archive: Archive) -> None:
+    try:
+        read_episodes(archive.store)
+        read_acks(archive.store)
+    except DamagedRecordError as error:
+        raise RefusedError(str(error)) from error
 
 
 def _check_mart(con: DuckDBPyConnection, name: str) -> None:

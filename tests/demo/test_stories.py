@@ -307,6 +307,16 @@ def test_the_findings_are_the_stories_most_urgent_first(lake):
     assert urgency == sorted(urgency)
 
 
+def test_the_history_has_a_fixed_finding_and_an_acknowledged_one(demo_lake):
+    rows = demo_lake.rows(
+        "from mart_finding_history where kind = 'backup' and state in ('resolved', 'acknowledged')"
+    )
+    assert {row["instance_name"]: (row["state"], row["end_reason"]) for row in rows} == {
+        "sessions-mysql": ("resolved", "recovered"),
+        "wiki-mysql": ("acknowledged", None),
+    }
+
+
 def test_the_weekly_report_agrees_with_the_verdicts(lake):
     found = by(lake.rows("from mart_weekly_ops_report"), "instance_name")
     assert found.keys() == CURRENT

@@ -60,6 +60,13 @@ def run_demo(real_source: str, folder: Path) -> Demo:
     return Demo(env, output.getvalue(), settings, clock.now().date())
 
 
+def copy_lake(demo: Demo, home: Path) -> dict[str, str]:
+    """The settings of a copy to write to. It has the lake and `control/`, and no archive or warehouse."""
+    left_out = shutil.ignore_patterns("raw", "manifests", "dbt", "scratch", "warehouse.*", "*.html")
+    shutil.copytree(demo.settings.home, home, ignore=left_out, dirs_exist_ok=True)
+    return {"LAKEHOUSE_HOME": str(home)}
+
+
 def copy_to_servers(demo: Demo, postgres: Postgres, minio: Minio, home: Path) -> DemoLake:
     """The archive and its records are uploaded, and the warehouse is published again."""
     env = minio.env | {
@@ -72,7 +79,7 @@ def copy_to_servers(demo: Demo, postgres: Postgres, minio: Minio, home: Path) ->
         settings.store.write(key, built.storage / key, None)
     shutil.copy(built.dbt.warehouse, home)
     shutil.copytree(built.dbt.target, settings.dbt.target)
-    [(run_id,)] = read_lake(built, "select distinct run_id from pipeline_run_log")
+    [(run_id,)] = read_lake(built, "select arg_max(run_id, finished_at) from pipeline_run_log")
     with locked(settings.lake) as writer:
         publish_warehouse(settings, writer, run_id, from_scratch=False)
     run_record.copy_to_lake(settings)

@@ -183,7 +183,7 @@
 
 {% macro worst_query_text() -%}
     concat(
-        '"' || {{ query_start('queries.query_text', 60) }} || '" ',
+        '"' || queries.title || '" ',
         '(id ', query_id, ', ', {{ duration_text('before_avg_ms') }}, ' to ', {{ duration_text('current_avg_ms') }}, ')'
     )
 {%- endmacro %}

@@ -24,7 +24,7 @@ unit_tests:
       - {input: ref('int_query_shifts'), rows: []}
       - input: ref('dim_query')
         rows:
-          - {instance_id: 1, query_id: flipped, query_text: "select\n    1"}
+          - {instance_id: 1, query_id: flipped, title: select 1}
       - input: ref('mart_backup_rpo')
         format: csv
         rows: |

@@ -23,7 +23,7 @@ Column = tuple[str, str]
 class Tracer:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._scope = cache(self._parse)
+        self._scopes: dict[str, Scope] = {}
         self._output = cache(self._trace_output)
 
     def trace(self, model: str, column: str) -> frozenset[Column]:
@@ -34,6 +34,14 @@ class Tracer:
 
     def columns(self, name: str) -> list[str]:
         return self.project.sources.get(name) or _names(self._scope(name))
+
+    def _scope(self, model: str) -> Scope:
+        """Parents are parsed first: parsing each inside its reader would nest deeper than Python allows."""
+        if model not in self._scopes:
+            for name in reversed(self.project.upstream(model)):
+                if name not in self._scopes and name in self.project.models and self.project.models[name].sql:
+                    self._scopes[name] = self._parse(name)
+        return self._scopes[model]
 
     def _parse(self, model: str) -> Scope:
         try:

@@ -2,11 +2,12 @@
 
 import shlex
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from duckdb import DuckDBPyConnection
 
 from lakehouse.answers.findings.reading import Row
+from lakehouse.config.times import show_time
 from publish.dashboards.model import Kind
 from publish.report.units import in_words
 
@@ -81,7 +82,7 @@ class Detail:
     commands: list[str]
 
 
-def read_detail(con: DuckDBPyConnection, episodes: list[Row]) -> Detail:
+def read_detail(con: DuckDBPyConnection, episodes: list[Row], zone: tzinfo) -> Detail:
     finding = episodes[0]
     texts = con.execute(
         "select query_text from dim_query join dim_instance using (instance_id) "
@@ -89,11 +90,11 @@ def read_detail(con: DuckDBPyConnection, episodes: list[Row]) -> Detail:
         [finding["instance_id"], finding["query_id"]],
     ).fetchall()
     # The verdict's table describes today, which says nothing of an episode that has ended.
-    evidence = [] if finding["resolved_dt"] else _evidence(con, finding)
+    evidence = [] if finding["resolved_dt"] else _evidence(con, finding, zone)
     return Detail(episodes, texts[0][0] if texts else None, evidence, _commands(finding))
 
 
-def _evidence(con: DuckDBPyConnection, finding: Row) -> list[dict[str, str]]:
+def _evidence(con: DuckDBPyConnection, finding: Row, zone: tzinfo) -> list[dict[str, str]]:
     columns, condition = _EVIDENCE[finding["kind"]]
     values = {
         name: finding[name] for name in ("query_id", "since_dt", "topic") if f"finding.{name}" in condition
@@ -106,17 +107,19 @@ def _evidence(con: DuckDBPyConnection, finding: Row) -> list[dict[str, str]]:
     names = [name for name, *_ in result.description]
     return [
         dict(
-            _labelled(name, value) for name, value in zip(names, row, strict=True) if value not in (None, "")
+            _labelled(name, value, zone)
+            for name, value in zip(names, row, strict=True)
+            if value not in (None, "")
         )
         for row in result.fetchall()
     ]
 
 
-def _labelled(column: str, value: object) -> tuple[str, str]:
+def _labelled(column: str, value: object, zone: tzinfo) -> tuple[str, str]:
     """A label has no unit where the value is written with one."""
     unit = next((kind for ending, kind in _UNITS.items() if column.endswith(ending)), None)
     if isinstance(value, datetime):
-        text = f"{value:%Y-%m-%d %H:%M} UTC"
+        text = show_time(value, zone)
     elif unit:
         text = in_words(value, unit)
     else:

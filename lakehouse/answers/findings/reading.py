@@ -66,7 +66,7 @@ class WorkList:
         return Counter(self.con.execute(query).fetchall())
 
     def title(self) -> str:
-        what = f"Changes in the findings from {self.since} to" if self.since else "Findings as of"
+        what = f"What changed since {self.since}, as of" if self.since else "Findings as of"
         return f"{what} {self.as_of or 'no day'} (UTC)" + f", for {self.chosen}" * bool(self.chosen.values)
 
     def totals(self) -> str:

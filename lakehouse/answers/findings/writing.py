@@ -1,16 +1,13 @@
 """The work list, a digest and one finding, for a terminal or as Markdown."""
 
-import html
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from lakehouse.answers.document import markdown_text, one_line
 from lakehouse.answers.findings.evidence import Detail
 from lakehouse.answers.findings.reading import Row, WorkList, rows_of
-from lakehouse.terminal import out, print_table, printable, say
+from lakehouse.terminal import out, print_table, say
 
-# Every mark that Markdown, GitHub or GitLab gives a meaning within a line. None does to `_` within a word.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _SUBJECT_WIDTH = 48
 _HEADINGS = {
     "new": "New",
@@ -30,36 +27,36 @@ def print_list(work: WorkList) -> None:
         table = [_cells(row) for row in rows]
         if any(row["ack_reason"] for row in rows):
             columns.append("acknowledged")
-            table = [[*cells, _one_line(_acknowledged(row))] for cells, row in zip(table, rows, strict=True)]
+            table = [[*cells, one_line(_acknowledged(row))] for cells, row in zip(table, rows, strict=True)]
         _print_rows(columns, table)
     say()
     for line in _closing(work):
-        say(_one_line(line))
+        say(one_line(line))
     say("`lakehouse findings ID` shows one whole." + " --all adds the acknowledged." * _hides_some(work))
 
 
 def list_in_markdown(work: WorkList) -> Iterator[str]:
-    yield f"# {_escaped(work.title())}"
+    yield f"# {markdown_text(work.title())}"
     for heading, rows in _sections(work):
         yield from ("", f"## {heading} ({len(rows)})", "") if heading else ("",)
         for row in rows:
             state = (
                 f", {row['state']}" if row["state"] not in ("ongoing", "resolved", row.get("change")) else ""
             )
-            yield f"- **{row['severity']}**{state}: {_escaped(_name(row))} (`{row['finding_id']}`)"
-            yield from (f"  - {label}: {_escaped(text)}" for label, text in _story(row))
+            yield f"- **{row['severity']}**{state}: {markdown_text(_name(row))} (`{row['finding_id']}`)"
+            yield from (f"  - {label}: {markdown_text(text)}" for label, text in _story(row))
     for line in _closing(work):
-        yield from ("", _escaped(line))
+        yield from ("", markdown_text(line))
 
 
 def print_detail(detail: Detail) -> None:
     finding = detail.episodes[0]
-    say(f"{finding['finding_id']}  {finding['severity']}  {_one_line(_name(finding))}")
+    say(f"{finding['finding_id']}  {finding['severity']}  {one_line(_name(finding))}")
     for heading, facts in _parts(detail):
         say(f"\n{heading}" if heading else "")
         width = max(len(label) for label, _ in facts) + 4
         for label, text in facts:
-            line = f"  {label}".ljust(width) + _one_line(text)
+            line = f"  {label}".ljust(width) + one_line(text)
             # A statement or a command stays on one line, to be copied.
             if out.is_terminal and label != "Run" and ";" not in text[-2:]:
                 line = textwrap.fill(line, max(out.width, 60), subsequent_indent=" " * width)
@@ -68,10 +65,10 @@ def print_detail(detail: Detail) -> None:
 
 def detail_in_markdown(detail: Detail) -> Iterator[str]:
     finding = detail.episodes[0]
-    yield f"# {finding['severity']}: {_escaped(_name(finding))} (`{finding['finding_id']}`)"
+    yield f"# {finding['severity']}: {markdown_text(_name(finding))} (`{finding['finding_id']}`)"
     for heading, facts in _parts(detail):
         yield from ("", f"## {heading}", "") if heading else ("",)
-        yield from (f"- **{label}:** {_escaped(text)}" for label, text in facts)
+        yield from (f"- **{label}:** {markdown_text(text)}" for label, text in facts)
 
 
 def _sections(work: WorkList) -> Iterator[tuple[str, list[Row]]]:
@@ -94,7 +91,7 @@ def _hides_some(work: WorkList) -> bool:
 
 
 def _cells(row: Row) -> list[str]:
-    subject = _one_line(row["subject"])
+    subject = one_line(row["subject"])
     cells = (
         row["finding_id"],
         row["severity"],
@@ -105,7 +102,7 @@ def _cells(row: Row) -> list[str]:
         ("was " if row.get("resolved_dt") else "") + row["evidence"],
         row.get("resolved_dt") or row["since_dt"] or row["first_seen_dt"],
     )
-    return [_one_line(str(cell)) for cell in cells]
+    return [one_line(str(cell)) for cell in cells]
 
 
 def _print_rows(columns: Sequence[str], table: Sequence[Sequence[str]]) -> None:
@@ -183,11 +180,3 @@ def _ack_history(finding: Row) -> str:
         return given
     has_lapsed = finding["lapsed_ack_at"] == finding["acked_at"]
     return f"{given}. That ended when {'it got worse' if has_lapsed else 'its day came'}."
-
-
-def _one_line(text: str) -> str:
-    return printable(re.sub(r"\s*[\n\r\t\x85\u2028\u2029]\s*", " ", text))
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(lambda found: "\\" + found[0], html.escape(_one_line(text), quote=False))

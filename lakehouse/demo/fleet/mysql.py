@@ -131,7 +131,7 @@ SESSIONS = Instance(
     tables=(Table("sessions", 45, surge=(26, Span(16.5, until=0))), Table("remember_tokens", 2)),
     capacity="40 GiB",
     indexes=(Index("sessions", "PRIMARY", 285_000, unique=True),),
-    # Decoy: one backup failed, and the next ones worked.
+    # Story: one backup failed, which the demo's first run finds. The next ones worked, so it is fixed.
     backups=(Backup("FULL", every_hours=24, latest=0.85, failing=Span(3, until=2)),),
     # Story: two crashes spent the month's error budget and more.
     outages=(Outage(11.6, hours=3.2), Outage(4.4, hours=2.1)),

@@ -70,8 +70,8 @@ def add_slowdowns(fleet):
     fleet.counters(one, "stops", fleet.ages(last=10), between(31, -inf, 3))
     fleet.counters(one, "rehashed", fleet.ages(last=7), slow, query_id="z")
     fleet.counters(one, "rehashed", fleet.ages(first=6), slow, query_id="a")
-    fleet.counters(one, "flips", fleet.ages(), between(14, -inf, 5))
-    for age in (40, 14):
+    fleet.counters(one, "flips", fleet.ages(), between(13.9, -inf, 5))
+    for age in (40, 13):
         fleet.add("plan_snapshot", instance_id=one, captured_at=at(age), query_id="flips", plan_hash=str(age))
     for name, until in (("all heal", 8), ("all stay", -inf)):
         crowd = fleet.instance(name)

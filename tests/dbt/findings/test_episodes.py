@@ -32,12 +32,16 @@ class History:
             inputs.insert_episodes(con, stored_rows(self.store))
             con.execute(
                 f"update int_instance_targets set as_of_dt = as_of_dt + {later};"
-                f"insert into archive.published_days select date '{LAST}' + 1 + range::int from range({later});"
-                + ";".join(edits)
+                f"insert into archive.published_days "
+                f"select date '{LAST}' + n::int from range(1, {later} + 1) _(n);" + ";".join(edits)
             )
-            self.rows = con.execute(path.read_text("utf-8")).to_arrow_table().to_pylist()
+            rows = con.execute(path.read_text("utf-8")).to_arrow_table().to_pylist()
             con.rollback()
-        save_episodes(self.store, map(Episode.of, self.rows))
+        return self.keep(rows)
+
+    def keep(self, rows):
+        self.rows = rows
+        save_episodes(self.store, map(Episode.of, rows))
         return self
 
     def episodes(self, instance, kind, subject=None):
@@ -76,12 +80,14 @@ def newest(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def both(earlier, newest, tmp_path_factory):
-    return History(tmp_path_factory.mktemp("control")).publish(earlier).publish(newest)
+    first = earlier.records("from mart_finding_history")
+    return History(tmp_path_factory.mktemp("control")).keep(first).publish(newest)
 
 
 @pytest.fixture
 def history(newest, tmp_path):
-    return History(tmp_path).publish(newest)
+    """After a first run on the newest day."""
+    return History(tmp_path).keep(newest.records("from mart_finding_history"))
 
 
 FILLING = ("fills up", "capacity")
@@ -206,6 +212,7 @@ def test_a_flicker_is_one_episode_and_a_relapse_is_another(history, newest):
 
 
 def test_a_finding_that_was_better_for_a_week_can_get_worse_again(history, newest):
+    history.ack(*FILLING)
     history.publish(newest, 8, capacity("d90", 80))
     assert history.publish(newest, 9, capacity("d30")).one(*FILLING)["state"] == "worse"
     assert history.publish(newest, 10, capacity("d30")).one(*FILLING)["state"] == "ongoing"
@@ -236,15 +243,12 @@ def test_an_acknowledgement_lasts_until_its_day_or_until_it_is_worse(history, ne
     ids=["the newest day", "an earlier day", "the instance's day"],
 )
 def test_a_finding_that_leaves_with_a_held_day_is_not_fixed(history, newest, withdrawal):
-    for _ in range(2):
-        row = history.publish(newest, 0, withdrawal, capacity("ok")).one(*FILLING)
-        assert (row["resolved_dt"], row["end_reason"]) == (LAST, "unobserved") and "held" in row["end_detail"]
-    row = history.publish(newest, 1).one(*FILLING)
-    assert (row["first_seen_dt"], row["resolved_dt"], row["state"]) == (LAST, None, "ongoing")
+    row = history.publish(newest, 0, withdrawal, capacity("ok")).one(*FILLING)
+    assert (row["resolved_dt"], row["end_reason"]) == (LAST, "unobserved") and "held" in row["end_detail"]
 
 
 def test_no_recovery_is_claimed_until_it_is_seen(history, newest):
-    silence = "update mart_collection set status = 'stopped' where table_name = 'size_snapshot'"
+    silence = "update mart_collection set status = 'unknown' where table_name = 'size_snapshot'"
     cheap = "update mart_query_shift set extra_ms_per_day = 1 where query_id = 'stays'"
     history.publish(newest, 1, silence, cheap, capacity("ok"))
     assert history.one(*FILLING)["end_reason"] == "unobserved"

@@ -1,11 +1,15 @@
 """The chain with the packaged dbt project, where what matters is in its models."""
 
+import re
 import shutil
 
 from elt.transform.dbt_runner import PACKAGED_PROJECT
 from tests.support.source import ago, at
 
 BACKUP = "select last_success_dt, rpo_status from mart_backup_rpo where instance_id = 1"
+EPISODES = """
+    select finding_id, state, end_reason from mart_finding_history where kind = 'backup' order by instance_id
+"""
 
 
 def test_late_backups_and_verifications_reach_the_marts_and_a_rebuild_agrees(site, source, tmp_path):
@@ -13,14 +17,20 @@ def test_late_backups_and_verifications_reach_the_marts_and_a_rebuild_agrees(sit
     for day in range(20, 0, -1):
         source.fill(ago(day), 1, 2)
     source.backup(1, at(ago(20), 1))
-    site.run()
+    assert re.fullmatch(r"findings +\d+ to look at \(1 critical.*", site.run().out.splitlines()[-1])
     assert site.lake(BACKUP) == [(ago(20), "breach")]
+    fixed, known = (id_ for (id_, *_) in site.lake(EPISODES))
+    site.with_env(LAKEHOUSE_SOURCE_URL="").command("ack", known, "--reason", "It is a scratch server")
 
     source.sql("update backup_run set verify_status = 'VERIFIED', verified_at = %s", at(ago(1), 5))
     source.backup(1, at(ago(1), 23.9))
     source.late_row(ago(2))
-    site.run()
+    assert "1 fixed, 1 acknowledged" in site.run().out.splitlines()[-1]
     assert site.lake(BACKUP) == [(ago(1), "ok")]
+    assert site.lake(EPISODES) == [(fixed, "resolved", "recovered"), (known, "acknowledged", None)]
+    built_at = (site.settings.dbt.target / "run_results.json").stat().st_mtime_ns
+    site.run()
+    assert (site.settings.dbt.target / "run_results.json").stat().st_mtime_ns == built_at
     assert site.lake("select dt from fct_backup_daily where verified_runs = 1") == [(ago(20),)]
 
     tables = [name for (name,) in site.lake("select table_name from pipeline_published_tables")]

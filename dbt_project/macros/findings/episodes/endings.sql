@@ -85,7 +85,8 @@ A recovery needs evidence of its own: that a finding is missing proves nothing. 
         first_seen_dt,
         case episodes.kind
             when 'backup' then case
-                when backups.instance_id is null then 'policy'
+                when backups.instance_id is null then 'switched_off'
+                when episodes.subject = 'Log backup' and backups.log_status is null then 'policy'
                 when backups.overdue_since_at is not null or backups.problem is not null then 'still_so'
                 -- After 30 days, a smaller size counts as the usual one.
                 when episodes.status = 'small' and episodes.since_dt <= episodes.as_of_dt - 30 then 'aged_out'

@@ -44,7 +44,7 @@ Within a tier, the larger weight comes first. It may also give:
     listed as (
         select
             findings.* replace (
-                coalesce(findings.subject, {{ query_start('queries.query_text', 120) }}, query_id) as subject,
+                coalesce(findings.subject, queries.title, query_id) as subject,
                 concat_ws(
                     ' ', coalesce(findings.topic, findings.kind), coalesce(first_query_ids.first_query_id, query_id)
                 ) as topic,

@@ -92,11 +92,13 @@ continued as (
         stored.acked_at is not null
         and stored.acked_at is distinct from stored.lapsed_ack_at
         and coalesce(identified.as_of_dt < stored.ack_until_dt, true) as has_ack,
-        coalesce(identified.score >= if(has_ack, stored.ack_score, stored.peak_score) + 1, false) as is_worse,
+        -- What was acknowledged is the measure, unless it has been better than that for a week since.
+        if(has_ack and stored.peak_score > stored.ack_score - 1, stored.ack_score, stored.peak_score) as known_score,
+        coalesce(identified.score >= known_score + 1, false) as is_worse,
         if(is_worse, identified.as_of_dt, stored.worsened_dt) as worsened_dt,
         if(is_worse and has_ack, stored.acked_at, stored.lapsed_ack_at) as lapsed_ack_at,
         -- After a week below its peak, it is measured from where it is now.
-        is_worse or stored.peak_score is null or (
+        is_worse or coalesce(identified.score >= stored.peak_score + 1, true) or (
             identified.score <= stored.peak_score - 1 and identified.as_of_dt - stored.peak_dt > {{ flicker_days }}
         ) as is_new_peak,
         if(is_new_peak, identified.score, stored.peak_score) as peak_score,
