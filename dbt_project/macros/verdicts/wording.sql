@@ -49,8 +49,3 @@
         else format('{:,} h', cast({{ ms }} / 3600e3 as hugeint))
     end
 {%- endmacro %}
-
-
-{% macro query_start(text, characters) -%}
-    {{ shortened("regexp_replace(" ~ text ~ ", '\\s+', ' ', 'g')", characters) }}
-{%- endmacro %}
