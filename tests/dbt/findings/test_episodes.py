@@ -44,11 +44,11 @@ class History:
         save_episodes(self.store, map(Episode.of, rows))
         return self
 
-    def episodes(self, instance, kind, subject=None):
+    def episodes(self, instance, kind, subject=""):
         return [
             row
             for row in self.rows
-            if (row["instance_name"], row["kind"]) == (instance, kind) and subject in (None, row["subject"])
+            if (row["instance_name"], row["kind"]) == (instance, kind) and row["subject"].startswith(subject)
         ]
 
     def one(self, *what):
@@ -158,8 +158,8 @@ def test_an_episode_says_why_it_ended_and_only_a_recovery_is_a_fix(both, what, e
     ],
 )
 def test_a_cause_keeps_its_id_even_without_the_record(earlier, newest, both, before, after, state):
-    def id_in(warehouse, instance, kind, subject="%"):
-        condition = f"instance_name = '{instance}' and kind = '{kind}' and subject like '{subject}'"
+    def id_in(warehouse, instance, kind, subject=""):
+        condition = f"instance_name = '{instance}' and kind = '{kind}' and subject like '{subject}%'"
         [(finding_id,)] = warehouse.query(f"select finding_id from mart_findings where {condition}")
         return finding_id
 
