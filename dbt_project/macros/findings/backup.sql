@@ -49,7 +49,7 @@
         end as weight,
         true as is_of_cluster,
         -- It has no measure: a backup that only grows older is the same trouble.
-        case trouble when 'full' then 3 when 'log' then 1 when 'not_run' then 0 when 'failures' then 0 else 2 end as step
+        case trouble when 'full' then 3 when 'empty' then 2 when 'small' then 2 when 'log' then 1 else 0 end as step
     from troubles
     where trouble is not null
     qualify row_number() over (

@@ -43,7 +43,8 @@
         select
             instance_id,
             list(dt) as days
-        from {{ across_registrations(ref('fct_coverage_daily'), where=is_in_last_days('dt', 90) ~ " and reason = 'held'") }}
+        from {{ across_registrations(ref('fct_coverage_daily'), where=is_in_last_days('dt', 90)) }}
+        where reason = 'held'
         group by instance_id
     ) as held on instances.instance_id = held.instance_id
 {%- endmacro %}

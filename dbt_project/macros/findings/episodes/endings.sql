@@ -147,7 +147,8 @@ A recovery needs evidence of its own: that a finding is missing proves nothing. 
                 where
                     shifts.instance_id = episodes.instance_id
                     and shifts.direction = 1
-                    and shifts.onset_at between changes.changed_at - interval 2 hour and changes.changed_at + interval 1 day
+                    and shifts.onset_at
+                    between changes.changed_at - interval 2 hour and changes.changed_at + interval 1 day
                     and not shifts.is_query_gone
             ), 'recovered', 'query_gone')
             when changes.is_in_force is not true then 'change_gone'

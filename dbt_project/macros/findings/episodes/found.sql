@@ -52,7 +52,7 @@ Within a tier, the larger weight comes first. It may also give:
                     ' ',
                     coalesce(
                         findings.place,
-                        if(findings.is_of_cluster, 'cluster ' || instances.engine || ' ' || instances.cluster_name, null),
+                        if(findings.is_of_cluster, 'cluster ' || instances.engine || ' ', null) || cluster_name,
                         'instance ' || instances.first_instance_id
                     ),
                     -- An instance can have two at once.

@@ -66,7 +66,9 @@
             when of_queries.kind in ('new_query', 'call_surge') then case
                 when not list_contains(collected_tables, 'query_snapshot') then 'silent'
                 when last_days.is_running is not true then 'query_gone'
-                when of_queries.since_dt <= of_queries.as_of_dt - if(of_queries.kind = 'new_query', 30, 82) then 'aged_out'
+                -- The windows of mart_query_traffic. A surge needs a week before it in its 90 days.
+                when of_queries.since_dt <= of_queries.as_of_dt - if(of_queries.kind = 'new_query', 30, 82)
+                    then 'aged_out'
                 when (of_queries.instance_id, of_queries.line_id) in (
                     select (instance_id, query_id) from {{ ref('mart_query_traffic') }}
                 ) then 'still_so'

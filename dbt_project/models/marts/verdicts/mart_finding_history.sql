@@ -90,7 +90,7 @@ continued as (
         stored.ack_until_dt,
         stored.ack_score,
         stored.acked_at is not null
-        and stored.acked_at is distinct from stored.lapsed_ack_at
+        and coalesce(stored.acked_at != stored.lapsed_ack_at, true)
         and coalesce(identified.as_of_dt < stored.ack_until_dt, true) as has_ack,
         -- What was acknowledged is the measure, unless it has been better than that for a week since.
         if(has_ack and stored.peak_score > stored.ack_score - 1, stored.ack_score, stored.peak_score) as known_score,
