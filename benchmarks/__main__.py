@@ -26,6 +26,7 @@ class Size(StrEnum):
 
 class Part(StrEnum):
     OFFLOAD = auto()
+    MASKING = auto()
     MEMORY = auto()
     LONG = auto()
     WIDE = auto()
@@ -55,6 +56,7 @@ def main(
 def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Minio) -> Iterator[Figure]:
     parts: dict[Part, Callable[[], Iterator[Figure]]] = {
         Part.OFFLOAD: lambda: offload.speed(folder, server, Fleet(24 if full else 3, batches=1440)),
+        Part.MASKING: lambda: offload.masking(folder, server, Fleet(24 if full else 5, batches=1440)),
         Part.MEMORY: lambda: offload.memory(folder, server, Fleet(3, batches=1440) if full else Fleet(1)),
         Part.LONG: lambda: daily.on_long(
             folder, server, minio, *((Fleet(6), 365, 190) if full else (Fleet(1), 30, 16))

@@ -12,6 +12,7 @@ from benchmarks.fleet import Fleet
 from benchmarks.loading import fill_source, new_source
 from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, typical
 from elt import days
+from lakehouse.demo.schema import transaction
 from lakehouse.local.postgres import Postgres
 
 _CLOSE, _CLOSE_REPEATS = ("ours", "copy", "adbc"), 5
@@ -21,6 +22,15 @@ _RIVALS = {
     "adbc": ("ADBC", 1.2),
     "dlt": ("dlt, with its pyarrow backend", 1),
 }
+# Each placeholder becomes a string, on the engines whose texts are raw.
+_WITH_LITERALS = """
+    update query_snapshot s
+    set query_text = case type
+        when 'MONGODB' then 'shop.orders {"find": "orders", "filter": {"a' || repeat('": "v", "a', 18)
+            || '": "' || query_id || '"}}'
+        else replace(query_text, '?', '''' || left(query_id, 6) || '''')
+    end
+    from database_instance i where i.id = s.instance_id and type in ('MSSQL', 'ORACLE', 'MONGODB')"""
 
 
 def speed(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
@@ -39,6 +49,22 @@ def speed(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
     objects = list((folder / "ours-0").glob(".lakehouse/storage/raw/**/*.parquet"))
     plain = sum(map(_with_defaults, objects)) / 1e6
     yield Figure("Archive of it", megabytes_in(objects), "pyarrow's defaults, zstd", plain, "MB", 0.7)
+
+
+def masking(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:
+    url = _one_day(server, fleet)
+    with transaction(url) as cursor:
+        cursor.execute(_WITH_LITERALS)
+        cursor.execute("commit")
+        cursor.execute("vacuum full analyze query_snapshot")
+    costs = defaultdict(list)
+    for attempt, masks in enumerate(("false", "true") * (1 + _CLOSE_REPEATS)):
+        env = {"LAKEHOUSE_SOURCE_URL": url, "LAKEHOUSE_MASK_LITERALS": masks}
+        costs[masks].append(Home(folder / f"masking-{attempt}", env).lakehouse("offload"))
+    plain, masked = (typical(costs[masks][1:]) for masks in ("false", "true"))
+    yield Figure("Masked offload", masked.seconds, "unmasked", plain.seconds, limit=1.2)
+    yield Figure("Masked offload's CPU time", masked.cpu_seconds, "unmasked", plain.cpu_seconds, limit=1.2)
+    yield Figure("Masked offload's memory", masked.megabytes, "the limit", 500, "MB", 1)
 
 
 def memory(folder: Path, server: Postgres, fleet: Fleet) -> Iterator[Figure]:

@@ -1,28 +1,14 @@
-{#- A query's text on one line, without its comments or the list of parameters that SQL Server puts first.
-    A text that is all comment, as when DBTower cut it inside a banner, gives the comment's words.
-
-    A comment's two ends are first replaced by one character each, since a regular expression cannot say
-    "anything but these two characters in a row". Comments nest on PostgreSQL and SQL Server. -#}
+{#- A masked text on one line, without its comments or the list of parameters that SQL Server puts first.
+    A text that is all comment, as when DBTower cut it inside a banner, stays whole. -#}
 {% macro statement_of(text) -%}
-    {%- set flat = '\\x01[^\\x02]*(?:\\x02|$)' -%}
-    {%- set nested = namespace(comment='\\x01[^\\x01\\x02]*\\x02') -%}
-    {%- for _ in range(3) -%}
-        {%- set nested.comment = '\\x01(?:[^\\x01\\x02]|' ~ nested.comment ~ ')*\\x02' -%}
-    {%- endfor -%}
-    {%- set comment = nested.comment ~ '|' ~ flat ~ '|--[^\\r\\n]*' -%}
+    {%- set comment = '/\\*[+!]?\\s*\\??\\s*(?:\\*/|$)|(?:--[ \\t]*\\??|#[ \\t]*\\?)[ \\t\\r]*(?:\\n|$)' -%}
     {%- set space = '[\\s\\pZ\\x{feff}]' -%}
     {%- set parameters = '\\(@(?:[^()]|\\([^()]*\\))*\\)' -%}
-    {%- set quoted = "''[^'']*''" ~ '|"(?:[^"\\\\]|\\\\.)*"|`[^`]*`' -%}
-
-    {%- set marked = "replace(replace(" ~ text ~ ", '/*', ' ' || chr(1)), '*/', chr(2))" -%}
-    {%- set opening = '^(?:' ~ [space, ';', comment, '(?:#|//)[^\\r\\n]*', parameters] | join('|') ~ ')+' -%}
-    {%- set body = "regexp_replace(" ~ marked ~ ", '" ~ opening ~ "', '')" -%}
-    {%- set bare = "regexp_replace(" ~ body ~ ", '(" ~ quoted ~ ")|" ~ comment ~ "', '\\1', 'g')" -%}
-    {%- set restored = "replace(replace(" ~ bare ~ ", ' ' || chr(1), '/*'), chr(2), '*/')" -%}
-    {%- set words = "regexp_replace(" ~ text ~ ", '/\\*!?|\\*/|[-=*#~_+/]{2,}', ' ', 'g')" -%}
+    {%- set opening = '^(?:' ~ [space, ';', '(?:#|//)[^\\r\\n]*', parameters] | join('|') ~ ')+' -%}
+    {%- set bare = "regexp_replace(regexp_replace(" ~ text ~ ", '" ~ comment ~ "', ' ', 'g'), '" ~ opening ~ "', '')" -%}
     coalesce(
-        nullif(trim(regexp_replace({{ restored }}, '{{ space }}+', ' ', 'g')), ''),
-        nullif(trim(regexp_replace({{ words }}, '{{ space }}+', ' ', 'g')), '')
+        nullif(trim(regexp_replace({{ bare }}, '{{ space }}+', ' ', 'g')), ''),
+        nullif(trim(regexp_replace({{ text }}, '{{ space }}+', ' ', 'g')), '')
     )
 {%- endmacro %}
 

@@ -14,6 +14,7 @@ from elt.errors import BuildError, LakehouseError, TransientError, tells_of_a_fu
 from elt.transform import own_models
 
 PACKAGED_PROJECT = Path(str(files("elt"))).parent / "dbt_project"
+_MASKER = Path(str(files("elt"))) / "masking"
 _PROJECT_PARTS = ("dbt_project.yml", "models", "macros", "tests")
 
 
@@ -48,8 +49,12 @@ class Dbt:
 
 
 def logic_hash(dbt: Dbt) -> str:
-    """A hash of the project's models, macros, contracts and tests. The user's own models are not in it."""
-    return _hash(_project_files(dbt.project, _PROJECT_PARTS))
+    """A hash of the project's models, macros, contracts and tests, and of the masker that they call.
+
+    The user's own models are not in it.
+    """
+    masker = {path.name: path.read_bytes() for path in sorted(_MASKER.glob("*.py"))}
+    return _hash(_project_files(dbt.project, _PROJECT_PARTS) | masker)
 
 
 def own_models_hashes(dbt: Dbt) -> list[str]:
@@ -134,6 +139,7 @@ def _write_profile(dbt: Dbt, root: Path) -> None:
         "threads": 1,
         "config_options": dbt.duckdb_config,
         "settings": {"TimeZone": "UTC"},
+        "plugins": [{"module": "elt.transform.functions"}],
     }
     profile = {"lakehouse": {"target": "warehouse", "outputs": {"warehouse": output}}}
     (root / "profiles.yml").write_text(json.dumps(profile, ensure_ascii=False), encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lakehouse.filter_options import with_filters
+from lakehouse.literals_option import Literals
 from publish.selection import Selection
 
 app = typer.Typer()
@@ -52,6 +53,7 @@ def compare(
         ),
     ] = None,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="Rows in each table. JSON has them all.")] = 10,
+    literals: Literals = False,
     *,
     selection: Selection,
 ) -> None:
@@ -72,7 +74,7 @@ def compare(
     from lakehouse.answers.compare.question import Question, answer
     from lakehouse.config.settings import load_settings
 
-    comparison = answer(load_settings(), Question(selection, before, after, around, hours))
+    comparison = answer(load_settings(), Question(selection, before, after, around, hours, literals))
     if output is None and out is not None:
         output = Format.JSON if out.suffix.lower() == ".json" else Format.HTML
     if output is Format.HTML:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lakehouse.literals_option import Literals
+
 app = typer.Typer()
 
 
@@ -20,6 +22,7 @@ def explain(
     everything: Annotated[
         bool, typer.Option("--all", help="List every object, not only the newest.")
     ] = False,
+    literals: Literals = False,
 ) -> None:
     """Show where a published number came from.
 
@@ -34,7 +37,7 @@ def explain(
     from lakehouse.config.settings import load_settings
 
     asked_day = None if day is None else parse_day(day)
-    question = Question(table.lower(), instance, query_id, asked_day, column and column.lower())
+    question = Question(table.lower(), instance, query_id, asked_day, column and column.lower(), literals)
     walk.explain(load_settings(), question, everything)
 
 

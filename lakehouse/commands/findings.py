@@ -8,6 +8,7 @@ import typer
 
 from elt.errors import UsageError
 from lakehouse.filter_options import with_filters
+from lakehouse.literals_option import Literals
 from lakehouse.terminal import say
 from publish.selection import Selection
 
@@ -50,6 +51,7 @@ def findings(
         ),
     ] = Format.TABLE,
     with_acknowledged: Annotated[bool, typer.Option("--all", help="List the acknowledged ones too.")] = False,
+    literals: Literals = False,
     *,
     selection: Selection,
 ) -> None:
@@ -64,6 +66,7 @@ def findings(
     from lakehouse.config.settings import load_settings
     from lakehouse.config.times import time_zone
     from publish.lake import connect
+    from publish.literals import show_literals
 
     if finding_id is not None and (since is not None or selection):
         raise UsageError("An ID names one finding. Leave out --since and the filters, or the ID.")
@@ -78,6 +81,8 @@ def findings(
     settings = load_settings()
     with connect(settings.lake) as con:
         con.begin()
+        if literals:
+            show_literals(con)
         if finding_id is None:
             work = reading.WorkList.of(con, selection, first, with_acknowledged)
             if output is Format.TABLE:

@@ -6,6 +6,7 @@ import typer
 
 from lakehouse.filter_options import with_filters
 from lakehouse.list_formats import FormatOption, ListFormat
+from lakehouse.literals_option import Literals
 from lakehouse.terminal import tell
 from publish.selection import Selection
 
@@ -49,13 +50,14 @@ def queries(
         ),
     ] = None,
     output: FormatOption = ListFormat.TABLE,
+    literals: Literals = False,
     *,
     selection: Selection,
 ) -> None:
     """Find a query by its text, list the heaviest, or show one's history.
 
-    The text is literal: % and _ stand for themselves. With --id it shows the text, calls, latency, shifts
-    and plans on each instance that has the query; as CSV, its days.
+    In TEXT, % and _ stand for themselves. It also finds a literal that is shown as ?. With --id it shows the
+    text, calls, latency, shifts and plans on each instance that has the query; as CSV, its days.
 
     Example: lakehouse queries "from orders" --team payments
     """
@@ -66,6 +68,7 @@ def queries(
     from lakehouse.config.settings import load_settings
     from lakehouse.config.times import time_zone
     from publish.lake import connect
+    from publish.literals import show_literals
     from publish.selection import require_columns
 
     if query_id is not None and (text or not query_id.strip()):
@@ -77,7 +80,9 @@ def queries(
     settings = load_settings()
     with connect(settings.lake) as con:
         con.begin()
-        require_columns(con, "dim_query", "title")
+        require_columns(con, "dim_query", "masked_text")
+        if literals:
+            show_literals(con)
         chosen = selection.choose(con)
         if selection and not chosen.instances:
             tell(f"No instance has {chosen}.")

@@ -32,6 +32,7 @@ def sql(
     """Query the lake, read-only.
 
     `show tables` lists the tables, `describe TABLE` a table's columns, `from snapshots()` the versions.
+    It shows the columns that you select: `query_text` has the literals, `dim_query.masked_text` has not.
 
     Example: lakehouse sql "select * from mart_capacity_forecast" --format csv
     """

@@ -35,6 +35,8 @@ def examine(settings: Settings, test_alert: bool = False) -> Iterator[Diagnosis]
     yield from guarded("home", _home(settings))
     if TIME_ZONE_SETTING in settings.env:
         yield from guarded("time zone", _time_zone(settings))
+    if settings.mask_literals:
+        yield Diagnosis(Status.OK, "literals", "masked before they are archived")
     yield from guarded("targets", targets.check_targets(settings))
     logins = (
         ("source", reader, grants.for_reader, source.check_source),

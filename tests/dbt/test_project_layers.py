@@ -73,7 +73,8 @@ def test_incremental_models_depend_on_dated_inputs_alone(manifest: Any, models: 
         key for key in incremental if "model.dbtower_lakehouse.fct_mark" in models[key].depends_on.nodes
     ]
     assert [models[key].name for key in marked] == ["int_config_evidence"]
-    assert [key for key in incremental if sources(key) & UNDATED_SOURCES] == []
+    # It is keyed by the engine that it reads, and each build adds whichever keys it lacks.
+    assert [models[key].name for key in incremental if sources(key) & UNDATED_SOURCES] == ["int_masked_texts"]
 
 
 def test_marts_and_nothing_else_are_public(models: dict[str, Any]) -> None:

@@ -69,8 +69,8 @@ sources:
             description: The engine's id of the query, as text.
           - name: query_text
             description: >-
-              Normalized on MySQL and PostgreSQL. On the other engines it is raw, with literals, and cut at 2,000
-              characters.
+              Raw, with literals, and cut at 2,000 characters on SQL Server, Oracle and MongoDB. Normalized on MySQL
+              and PostgreSQL, but PostgreSQL's utility statements keep their literals. Masked if the offload was set to.
           - name: calls
             description: Calls since the counters were last reset. On MongoDB, the calls that the profiler holds now.
           - name: total_time_ms

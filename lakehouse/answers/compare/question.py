@@ -9,6 +9,7 @@ from lakehouse.answers.compare.reading import Comparison, published_span, read_c
 from lakehouse.config.settings import Settings
 from lakehouse.config.times import show_time, time_zone
 from publish.lake import connect
+from publish.literals import show_literals
 from publish.selection import Selection, applies_to
 
 
@@ -19,6 +20,7 @@ class Question:
     after: str | None = None
     around: str | None = None
     hours: int | None = None
+    literals: bool = False
 
     def __post_init__(self) -> None:
         if self.around is not None and (self.before, self.after) != (None, None):
@@ -42,6 +44,8 @@ def answer(settings: Settings, question: Question) -> Comparison:
     with connect(settings.lake) as con:
         # One transaction, so that every section shows the same publish.
         con.execute("begin")
+        if question.literals:
+            show_literals(con)
         published, chosen = published_span(con), question.selection.choose(con)
         if not chosen.instances:
             raise UsageError(

@@ -8,6 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from elt.errors import LakehouseError, UsageError
+from elt.masking import mask_literals
 from elt.names import unknown_name
 from elt.sql import identifier
 from publish.lake import NOTHING_PUBLISHED, Lake, connect
@@ -23,6 +24,7 @@ class Question:
     query_id: str | None = None
     day: date | None = None
     column: str | None = None
+    literals: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,21 +80,26 @@ def read_published(lake: Lake, question: Question) -> Published:
         )
         newest_first = "dt desc, " * ("dt" in columns) + "columns(*)"
         first = f"(from {source} order by {newest_first} limit {SHOWN_ROWS})"
+        rows = [dict(zip(columns, row, strict=True)) for row in _ask(con, "columns(*)::text", first, *values)]
         days = _ask(con, f"dt, fingerprint, {stamp}", PUBLISHED_DAYS.name)
         return Published(
             description=tables[question.table],
             columns=columns,
             instance_id=instance,
             matching=sum(count for _, count in by_day),
-            rows=[
-                dict(zip(columns, row, strict=True)) for row in _ask(con, "columns(*)::text", first, *values)
-            ],
+            rows=rows if question.literals else list(map(_masked, rows)),
             matching_days={day for day, _ in by_day if day},
             of_table=models[question.table],
             of_days={day: Publish(*rest) for day, _, *rest in days},
             fingerprints={day: fingerprint for day, fingerprint, *_ in days},
             snapshots={version for (version,) in _ask(con, "snapshot_id", "snapshots()")},
         )
+
+
+def _masked(row: dict[str, Any]) -> dict[str, Any]:
+    if not row.get("query_text"):
+        return row
+    return row | {"query_text": row.get("masked_text") or mask_literals(row["query_text"], row.get("engine"))}
 
 
 def _ask(con: DuckDBPyConnection, what: str, source: str, *values: object) -> list[Any]:

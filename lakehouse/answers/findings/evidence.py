@@ -85,7 +85,7 @@ class Detail:
 def read_detail(con: DuckDBPyConnection, episodes: list[Row], zone: tzinfo) -> Detail:
     finding = episodes[0]
     texts = con.execute(
-        "select query_text from dim_query join dim_instance using (instance_id) "
+        "select masked_text from dim_query join dim_instance using (instance_id) "
         "where latest_instance_id = ? and query_id = ? order by registered_at desc limit 1",
         [finding["instance_id"], finding["query_id"]],
     ).fetchall()

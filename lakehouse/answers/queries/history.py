@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from elt.errors import UsageError
 from elt.names import unknown_name
-from lakehouse.answers.queries.search import SUMS, Period, Row, fetch, known_queries, query_days
+from lakehouse.answers.queries.search import STORED, SUMS, Period, Row, fetch, known_queries, query_days
 from publish.selection import Chosen
 
 _SHORTEST_PREFIX = 6
@@ -57,7 +57,7 @@ def read_histories(con: DuckDBPyConnection, chosen: Chosen, given: str, period: 
     histories = fetch(
         con,
         f"""
-        select *, date '{period.first}' as from_dt, date '{period.last}' as to_dt
+        select * exclude ({STORED}), date '{period.first}' as from_dt, date '{period.last}' as to_dt
         from (from ({known_queries(chosen)}) where query_id = $id)
         left join (select instance_id, {SUMS}, max(dt) as last_seen_dt from ({days}) group by instance_id)
             using (instance_id)
@@ -97,8 +97,9 @@ def read_histories(con: DuckDBPyConnection, chosen: Chosen, given: str, period: 
         "same_text": f"""
             with known as ({known_queries(chosen)})
             select instance_id, other.query_id, other.first_seen_dt
-            from known as own join known as other using (instance_id, query_text)
-            where own.query_id = $id and other.query_id != $id order by other.first_seen_dt, other.query_id
+            from known as own join known as other using (instance_id, stored_text)
+            where own.query_id = $id and other.query_id != $id and not own.is_stored_masked
+            order by other.first_seen_dt, other.query_id
         """,
     }
     for name, sql in parts.items():

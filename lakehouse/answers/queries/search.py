@@ -12,6 +12,8 @@ from publish.lake import NOTHING_PUBLISHED
 from publish.selection import Chosen
 
 DEFAULT_DAYS = 30
+STORED = "stored_text, is_stored_masked"
+_SEARCHED = ("query_text", "stored_text")
 Row = dict[str, Any]
 
 # Going through upper case also makes the two Greek sigmas and the Turkish i's alike.
@@ -66,17 +68,21 @@ def published_period(
 
 
 def known_queries(chosen: Chosen) -> str:
-    """SQL for dim_query's rows of these instances, under each one's latest id."""
+    """SQL for dim_query's rows of these instances, under each one's latest id.
+
+    `query_text` is the text to show. `STORED` names the columns that must not be shown.
+    """
     return f"""
         select latest_instance_id as instance_id, instance_name, engine, team_label, query_id, title,
-            query_text, min(first_seen_dt) over (partition by latest_instance_id, query_id) as first_seen_dt
+            masked_text as query_text, dim_query.query_text as stored_text, is_stored_masked,
+            min(first_seen_dt) over (partition by latest_instance_id, query_id) as first_seen_dt
         from dim_query
         join (select instance_id, latest_instance_id, registered_at from dim_instance) using (instance_id)
         join (select instance_id as latest_instance_id, instance_name, engine, team_label from dim_instance)
             using (latest_instance_id)
         where {chosen.condition()}
         qualify row_number() over (
-            partition by latest_instance_id, query_id order by query_text is null, registered_at desc
+            partition by latest_instance_id, query_id order by stored_text is null, registered_at desc
         ) = 1
     """
 
@@ -98,9 +104,8 @@ def fetch(con: DuckDBPyConnection, sql: str, **values: object) -> list[Row]:
 def search(con: DuckDBPyConnection, chosen: Chosen, text: str, period: Period, limit: int) -> Found:
     """The text is literal. A query that matches is listed even if it did not run in the period."""
     days = query_days(f"{period.condition} and {chosen.condition()}")
-    contains = (
-        f"contains({_FOLDED.format('query_text')}, {_FOLDED.format('$text')}) or query_id = trim($text)"
-    )
+    in_texts = (f"contains({_FOLDED.format(each)}, {_FOLDED.format('$text')})" for each in _SEARCHED)
+    contains = " or ".join([*in_texts, "query_id = trim($text)"])
     rows = fetch(
         con,
         f"""
@@ -111,7 +116,7 @@ def search(con: DuckDBPyConnection, chosen: Chosen, text: str, period: Period, l
                     as share_pct
             from ({days}) group by instance_id, query_id
         )
-        select *, count(*) over () as matches
+        select * exclude ({STORED}), count(*) over () as matches
         from ({known_queries(chosen)}) left join totals using (instance_id, query_id)
         where {contains if text else "days_observed > 0"}
         order by total_time_ms desc nulls last, first_seen_dt desc, instance_name, query_id

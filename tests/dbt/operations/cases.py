@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from elt.transform.inputs import Target
 from tests.dbt.operations.fleet import DATA, DAY, GIB, HELD, HOUR, MINUTE, NOW, START, Fleet, march, times
+from tests.dbt.operations.masking_cases import add_successions
 from tests.dbt.operations.team_cases import add_marks, add_teams, add_texts, add_titles
 
 GOOD = [50 * GIB] * 10
@@ -234,6 +235,7 @@ def whole_fleet():
         add_marks,
         add_titles,
         add_texts,
+        add_successions,
         add_teams,
     ):
         add(fleet)

@@ -42,12 +42,12 @@ WIDE = "SELECT " + ", ".join(f"o.column_{n}" for n in range(12)) + " FROM orders
 WIDE_START = "SELECT o.column_0, o.column_1, o.col … "
 # Each query's text and its title.
 TITLES = {
-    "lines": ("-- one\r\n-- it's two\n  SELECT\n\t1", "SELECT 1"),
-    "mixed": (f"\ufeff;{BANNER}# hash\n// slashes\n/**//*+ hint */ SELECT/* x */2", "SELECT 2"),
-    "unnested": ("/* a /* b */ SELECT /* c */ 3 FROM #temp", "SELECT 3 FROM #temp"),
-    "quoted": ("SELECT '--a /* b */', \"c--d\" FROM t -- e", "SELECT '--a /* b */', \"c--d\" FROM t"),
+    "lines": ("-- one\r\n-- it's two\n  SELECT\n\tone", "SELECT one"),
+    "mixed": (f"\ufeff;{BANNER}# hash\n// slashes\n/**//*+ hint */ SELECT/* x */two", "SELECT two"),
+    "nested": ("/* a /* b */ */ SELECT /* c */ 3 FROM #temp", "SELECT ? FROM #temp"),
+    "quoted": ("SELECT '--a /* b */', [c--d] FROM t -- e", "SELECT ?, [c--d] FROM t"),
     "parameters": ("(@p1 int,@p2 nvarchar(50))/* app */SELECT @p1", "SELECT @p1"),
-    "cut": ("/******\n  Closes the day\n ======", "Closes the day"),
+    "cut": ("/******\n  Closes the day\n ======", "/*?"),
     "blank": (" \n", "(no text) [blank]"),
     "no text": (None, "(no text) [no text]"),
     "by id": (f"{WIDE} WHERE o.id = ?", f"{WIDE_START}o WHERE o.id = ?"),

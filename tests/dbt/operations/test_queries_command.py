@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from lakehouse.answers.queries.sparkline import sparkline
+from tests.dbt.operations.masking_cases import SECRET
 from tests.dbt.operations.team_cases import DIGEST, NEGATIVE_ID
 from tests.support.small_lake import command, write_lake
 
@@ -16,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("operations")]
 
 TABLES = (
     *("dim_instance", "dim_query", "dim_query_plan", "fct_query_daily", "mart_findings"),
-    *("mart_query_shift", "mart_query_traffic", "mart_plan_regression"),
+    *("mart_query_shift", "mart_query_traffic", "mart_plan_regression", "mart_finding_history"),
 )
 
 
@@ -102,10 +103,25 @@ def test_what_is_not_there_is_named_with_what_is(queries, args, named):
 
 
 def test_a_querys_text_stays_text(queries):
-    assert "\\x1b[2J" in (shown := queries("--id", NEGATIVE_ID).out) and "\x1b" not in shown
-    assert "\n````\n" in queries("--id", NEGATIVE_ID, "--format", "markdown").out
-    [row] = csv.DictReader(queries(NEGATIVE_ID, "--format", "csv").out.splitlines(keepends=True))
+    assert "\\x1b[2J" in (shown := queries("--id", NEGATIVE_ID, "--literals").out) and "\x1b" not in shown
+    assert "\n````\n" in queries("--id", NEGATIVE_ID, "--literals", "--format", "markdown").out
+    [row] = csv.DictReader(
+        queries(NEGATIVE_ID, "--literals", "--format", "csv").out.splitlines(keepends=True)
+    )
     assert row["query_id"] == NEGATIVE_ID and row["query_text"].startswith("'-- =cmd")
+
+
+@pytest.mark.parametrize("output", ["table", "json", "csv", "markdown"])
+def test_a_literal_is_found_but_shown_only_on_request(queries, output):
+    asked = (SECRET[:5], "--format", output)
+    assert "raw texts" in (shown := queries(*asked).out) and "example" not in shown
+    assert "example" in queries(*asked, "--literals").out
+    assert "example" not in queries("--id", "later", "--format", output).out
+
+
+def test_ids_are_said_to_share_a_text_only_if_its_literals_are_known(queries):
+    sharing = {each["instance_name"] for each in rows(queries, "--id", "later") if each["same_text"]}
+    assert sharing == {"raw texts", "digests"}
 
 
 def test_the_list_fits_a_narrow_terminal(queries, monkeypatch):

@@ -31,12 +31,16 @@ def give_literals(source):
     )
 
 
-def test_no_file_holds_a_literal_whatever_becomes_of_its_row(site, source, backup, home):
+@pytest.mark.slow
+def test_no_file_holds_a_literal_whatever_becomes_of_its_row(site, source, backup, tmp_path):
     fill(source, ago(2), DAY)
+    shape = f"Seq Scan(t) mail = '{SECRET}'"
+    source.sql("insert into plan_snapshot values (1, 1, 'q1', 'hash', %s, %s)", shape, at(DAY, 1))
     source.sql("alter table query_snapshot alter instance_id drop not null")
     source.sql("update query_snapshot set instance_id = null where id = 7")
-    masking, folders = site.with_env(**ON), (home, backup.settings.storage)
-    said = masking.run().err
+    home = tmp_path / "home"
+    masking = site.with_real_project().with_env(**ON, LAKEHOUSE_HOME=str(home))
+    said = masking.command("offload").err
 
     # Set aside, under drift.
     source.late_row(DAY)
@@ -45,11 +49,9 @@ def test_no_file_holds_a_literal_whatever_becomes_of_its_row(site, source, backu
     masking.offload()
     source.sql("alter table query_snapshot alter calls type bigint")
     said += masking.run().err + masking.command("verify").out
-    assert site.published() == [id_ for id_ in source.ids() if id_ != 7]
+    assert masking.archived_ids() == [id_ for id_ in source.ids() if id_ != 7]
 
-    # A plan, and rows that are kept apart as a second history.
-    shape = f"Seq Scan(t) mail = '{SECRET}'"
-    source.sql("insert into plan_snapshot values (1, 1, 'q1', 'hash', %s, %s)", shape, at(DAY, 1))
+    # Kept apart, as a second history.
     source.sql("update query_snapshot set calls = calls + 1")
     masking.offload(DAY)
     masking.judge(DAY)
@@ -57,10 +59,16 @@ def test_no_file_holds_a_literal_whatever_becomes_of_its_row(site, source, backu
 
     keys = " ".join(backup.store.tags("raw") | backup.store.tags("control"))
     assert all(place in keys for place in ("odd_rows", "aside-000", "control/apart"))
-    assert {row["query_text"] for row in site.archived()} == {'select "Id" from t where mail = ? and n = ?'}
-    assert files_holding(SECRET, *folders) == []
+    assert {row["query_text"] for row in masking.archived()} == {
+        'select "Id" from t where mail = ? and n = ?'
+    }
+    assert files_holding(SECRET, tmp_path) == []
     assert SECRET not in said + "".join(site.alerts.messages)
-    assert len(files_holding("where mail = ?", *folders)) > 8
+    # The search can see into each of these.
+    found = " ".join(map(str, files_holding("where mail = ?", tmp_path)))
+    assert all(
+        place in found for place in ("backup/raw", "odd_rows", "apart", "warehouse.duckdb", "dim_query")
+    )
 
 
 def test_a_killed_offload_leaves_no_literal(site, source, home):

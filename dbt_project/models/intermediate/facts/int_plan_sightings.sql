@@ -7,6 +7,6 @@ select
     sighting_id,
     captured_at,
     plan_hash,
-    plan_shape
+    {{ masked_plan('plan_shape') }} as plan_shape
 from {{ ref('stg_plan_snapshot') }}
 where row_status = 'used' and {{ is_build_day('dt') }}

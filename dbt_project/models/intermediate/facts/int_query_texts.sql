@@ -21,20 +21,12 @@ wanted as (
             and text_hash not in (select stored.text_hash from {{ this }} as stored)
         {% endif %}
     qualify row_number() over (partition by text_hash order by dt, instance_id, query_id) = 1
-),
-
-texts as (
-    select
-        wanted.text_hash,
-        min(snapshots.query_text) as query_text
-    from snapshots
-    inner join wanted using (dt, instance_id, query_id)
-    where snapshots.row_status = 'used'
-    group by wanted.text_hash
 )
 
 select
-    text_hash,
-    query_text,
-    {{ statement_of('query_text') }} as statement_text
-from texts
+    wanted.text_hash,
+    min(snapshots.query_text) as query_text
+from snapshots
+inner join wanted using (dt, instance_id, query_id)
+where snapshots.row_status = 'used'
+group by wanted.text_hash

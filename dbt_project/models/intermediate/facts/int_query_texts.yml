@@ -9,5 +9,3 @@ models:
         description: MD5 of the text.
       - name: query_text
         description: The text.
-      - name: statement_text
-        description: The text on one line and without comments. It is worked out here, so once for each text.

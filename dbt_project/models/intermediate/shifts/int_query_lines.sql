@@ -16,7 +16,8 @@ texts as (
     select
         query_ids.*,
         instances.cluster_key,
-        coalesce(queries.query_text, query_id) as query_text
+        -- Texts that were stored masked may differ in their literals, so there only the id names a query.
+        coalesce(if(queries.is_stored_masked, null, queries.query_text), query_id) as query_text
     from query_ids
     inner join {{ ref('int_instance_targets') }} as instances using (instance_id)
     left join {{ query_texts() }} as queries using (instance_id, query_id)

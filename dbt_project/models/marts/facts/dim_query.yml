@@ -16,8 +16,9 @@ models:
       - name: query_text
         data_type: varchar
         description: >-
-          The text, from the first day that had one. Normalized on MySQL and PostgreSQL; one raw example, with
-          literals, on the other engines.
+          The text, from the first day that had one. On SQL Server, Oracle and MongoDB it is one raw example, with
+          literals. MySQL and PostgreSQL normalize it, but PostgreSQL keeps comments, and the literals of DO blocks
+          and other utility statements. Show masked_text in its place.
       - name: first_seen_dt
         data_type: date
         constraints: [{type: not_null}]
@@ -26,5 +27,16 @@ models:
         data_type: varchar
         constraints: [{type: not_null}]
         description: >-
-          The start of the statement on one line, without comments, in 80 characters at most. Queries of one instance
+          The start of masked_text on one line, without comments, in 80 characters at most. Queries of one instance
           that start alike show where they differ, or else their ids. So it can change when another query appears.
+      - name: masked_text
+        data_type: varchar
+        description: >-
+          The text with ? for each literal, for the words of each comment, and for any part that cannot be understood.
+          Names, keywords, placeholders and layout are kept.
+      - name: is_stored_masked
+        data_type: boolean
+        constraints: [{type: not_null}]
+        description: >-
+          Whether query_text itself has ? in place of its literals, as under LAKEHOUSE_MASK_LITERALS. Another query
+          with the same text may then be a different statement.

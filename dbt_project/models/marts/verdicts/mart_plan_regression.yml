@@ -28,7 +28,7 @@ models:
         description: The engine's query id. Joins to dim_query.
       - name: query_text
         data_type: varchar
-        description: The query's text. NULL if it never made DBTower's list of top queries.
+        description: The query's text, with its literals. NULL if it never made DBTower's list of top queries.
       - name: flip_dt
         data_type: date
         constraints: [{type: not_null}]
