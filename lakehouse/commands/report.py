@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lakehouse.filter_options import Clusters, Engines, Environments, Instances, Regions, Teams
+from lakehouse.literals_option import Literals
 
 app = typer.Typer()
 
@@ -27,6 +28,7 @@ def report(
     environment: Environments = None,
     region: Regions = None,
     cluster: Clusters = None,
+    literals: Literals = False,
 ) -> None:
     """Write the findings and their evidence as one HTML file that needs no server, and print its path.
 
@@ -52,6 +54,10 @@ def report(
     settings = load_settings()
     path = (out or settings.home / "report.html").expanduser().resolve()
     write_report(
-        settings.lake, path, {**selection.given, "from": since, "to": until}, time_zone(settings.env)
+        settings.lake,
+        path,
+        {**selection.given, "from": since, "to": until},
+        time_zone(settings.env),
+        literals,
     )
     say(str(path))

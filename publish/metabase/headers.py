@@ -102,7 +102,7 @@ _QUERY = Card(
           instance_name,
           query_id,
           min(first_seen_dt) as first_seen_dt,
-          arg_max(query_text, first_seen_dt) as query_text
+          arg_max(masked_text, first_seen_dt) as query_text
         from $facts(dim_query) join dim_instance using (instance_id)
         where true $fleet $query
         group by all""",

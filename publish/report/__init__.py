@@ -16,6 +16,7 @@ from markupsafe import Markup
 
 from elt import clock
 from publish.lake import Lake, connect
+from publish.literals import show_literals
 from publish.report import units
 from publish.report.content import Content, read_content
 from publish.report.scripts import page_scripts, read_asset
@@ -24,15 +25,22 @@ _STYLES = ("theme", "layout", "cards", "charts", "phone", "print")
 
 
 def write_report(
-    lake: Lake, path: Path, filters: Mapping[str, object] | None = None, zone: tzinfo = UTC
+    lake: Lake,
+    path: Path,
+    filters: Mapping[str, object] | None = None,
+    zone: tzinfo = UTC,
+    literals: bool = False,
 ) -> None:
     """`filters` are those of the dashboards, by name, and each label may be a list.
 
-    Hours are shown in `zone`. A failure leaves an earlier file as it was.
+    Hours are shown in `zone`, and query texts masked unless `literals` is set.
+    A failure leaves an earlier file as it was.
     """
     with connect(lake) as con:
         # One transaction, so that every card shows the same publish.
         con.execute("begin")
+        if literals:
+            show_literals(con)
         content = read_content(con, filters or {}, zone)
     page = render(content)
     path.parent.mkdir(parents=True, exist_ok=True)

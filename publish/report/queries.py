@@ -100,13 +100,13 @@ def read_queries(reader: Reader, keys: set[QueryKey]) -> dict[QueryKey, Query]:
     rows = reader.rows(
         f"""
         with texts as (
-            select latest_instance_id as instance_id, query_id, title, query_text
+            select latest_instance_id as instance_id, query_id, title, masked_text
             from dim_query join {CHOSEN_INSTANCES} using (instance_id)
             qualify row_number() over (
-                partition by latest_instance_id, query_id order by query_text is null, first_seen_dt desc
+                partition by latest_instance_id, query_id order by masked_text is null, first_seen_dt desc
             ) = 1
         )
-        select instance_id, query_id, title, query_text, total_ms
+        select instance_id, query_id, title, masked_text, total_ms
         from report_wanted
         left join texts using (instance_id, query_id)
         left join report_query_ranks using (instance_id, query_id)
@@ -116,7 +116,7 @@ def read_queries(reader: Reader, keys: set[QueryKey]) -> dict[QueryKey, Query]:
     return {
         (row["instance_id"], row["query_id"]): Query(
             units.text(row["title"] or f"Query {row['query_id']}"),
-            units.text(row["query_text"] or ""),
+            units.text(row["masked_text"] or ""),
             row["total_ms"],
         )
         for row in rows
