@@ -12,6 +12,7 @@ from lakehouse.appliance.layout import Layout
 from lakehouse.config.metabase import load_metabase_settings
 from lakehouse.config.settings import Settings, load_settings
 from publish.metabase.api import signed_in
+from publish.metabase.check import require_upgraded
 from publish.pipeline_tables import PUBLISHED_DAYS
 from publish.query import run_query
 
@@ -49,13 +50,14 @@ def _wait_for_first_publish(settings: Settings) -> None:
     told = None
     while obstacle := _obstacle(settings):
         if obstacle != told:
-            log.info("Waiting for the first publish. %s", obstacle)
+            log.info("Waiting for a publish. %s", obstacle)
             told = obstacle
         time.sleep(_POLL_SECONDS)
 
 
 def _obstacle(settings: Settings) -> str | None:
     try:
+        require_upgraded(settings.lake)
         with run_query(settings.lake, f"select 1 from {PUBLISHED_DAYS.name} limit 1") as days:
             return None if days.fetchall() else "No day has passed the gate yet."
     except LakehouseError as error:

@@ -46,6 +46,7 @@ def provision(
     role.check_role(metabase.reader.catalog, timeout)
     key.check_key(metabase.reader.storage, timeout, pipeline.storage)
     with api.signed_in(metabase.site, wait) as session:
+        check.require_upgraded(settings.lake)
         print_table(("Dashboard", "Address"), provision_metabase(session, details).items())
         failures = check.run_cards(session)
     for failure in failures:

@@ -1,9 +1,19 @@
-"""Run every card of ours as Metabase runs it."""
+"""Checks that our cards can run: before provisioning on the lake, and after it in Metabase."""
 
 from elt.errors import first_line
+from publish.lake import Lake, connect
 from publish.metabase.api import Api, RejectedError, signed_in
 from publish.metabase.config import Site
 from publish.metabase.owned import find_ours
+from publish.selection import require_columns
+from publish.tables import table_names
+
+
+def require_upgraded(lake: Lake) -> None:
+    """An earlier release's cards work on its lake and ours would not, so they stay until the next run."""
+    with connect(lake) as con:
+        if "mart_findings" in table_names(con):
+            require_columns(con, "mart_findings", "finding_id")
 
 
 def failing_cards(site: Site) -> list[str]:

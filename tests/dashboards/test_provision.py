@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from elt.errors import LakehouseError
+from lakehouse.appliance import dashboards as appliance
+from lakehouse.config.settings import load_settings
 from lakehouse.local.process import free_port
 from publish.dashboards import load_dashboards
 from publish.metabase import provision as provisioning
@@ -263,6 +265,20 @@ def test_a_run_that_is_cut_short_leaves_no_duplicate(metabase, provision, model)
     provision()
 
     assert all(len(set(listed)) == len(listed) for listed in names(metabase).values())
+
+
+def test_on_the_lake_of_the_release_its_cards_stay_until_the_next_run(env, settings, metabase, capsys):
+    write_lake(env, "create table mart_findings (priority int)")
+    try:
+        outcome = command(capsys, env | {"LAKEHOUSE_METABASE_URL": metabase.url}, "provision")
+        waits_for = appliance._obstacle(load_settings(env))
+    finally:
+        write_lake(env, "drop table mart_findings")
+
+    assert outcome.status == 1 and not any(metabase.items.values())
+    assert (
+        "an earlier release" in waits_for and "Run `lakehouse run`" in waits_for and waits_for in outcome.err
+    )
 
 
 def test_a_card_that_fails_fails_the_command(env, settings, metabase, capsys):
