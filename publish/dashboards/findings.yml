@@ -60,8 +60,10 @@ cards:
       end_reason: [How, status]
       finding_id: [Id, label]
     empty: No finding is on record for these days.
-    judged: from dim_instance where exists (from mart_finding_history where first_seen_dt <= $last_day)
-    unjudged: findings were not yet recorded then
+    judged: &recorded |
+      from dim_instance
+      where $last_day >= (select least(min(first_seen_dt), $newest_day) from mart_finding_history)
+    unjudged: &not_recorded findings were not yet recorded then
     rests_on: *all
 
   breaches:
@@ -111,6 +113,8 @@ cards:
       end_detail: [Why, note]
       finding_id: [Id, label]
     empty: No finding ended on these days.
+    judged: *recorded
+    unjudged: *not_recorded
 
   fleet_time:
     title: Database time by day

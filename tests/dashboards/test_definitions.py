@@ -172,6 +172,17 @@ def test_an_empty_history_says_how_much_of_its_dates_was_observed(lake):
     assert lake.text("outages", instance="nobody") == "No instance matches the filters."
 
 
+def test_dates_before_the_findings_were_recorded_get_no_all_clear(lake):
+    [row] = lake.rows("select min(first_seen_dt) - 1 as dt from mart_finding_history")
+    for key in ("findings_then", "resolved"):
+        shown = lake.text(key, instance="orders-pg", to=row["dt"])
+        assert shown == "Not observed: orders-pg (findings were not yet recorded then)."
+    lake.con.execute("delete from mart_finding_history")
+    assert (
+        lake.text("resolved", instance="orders-pg") == "No finding ended on these days. Looked at 1 instance."
+    )
+
+
 def test_held_days_tell_one_story_with_the_next_step(lake):
     silent, drifted = lake.newest_day - timedelta(3), lake.newest_day - timedelta(2)
     for day, axis in ((silent, "completeness"), (drifted, "schema_drift")):
