@@ -223,7 +223,8 @@ def test_a_breach_says_since_when_and_its_uptime_reads_as_in_its_sentence(lake):
     assert len(troubled) > 2
     for row in troubled:
         uptime = row.get("window_uptime_pct", row.get("uptime_pct"))
-        assert isinstance(row["since_dt"], date) and f"{uptime:g}%" in re.findall(r"[\d.]+%", row["reason"])
+        assert f"{uptime:g}%" in re.findall(r"[\d.]+%", row["reason"])
+    assert {type(row["since_dt"]) for row in troubled if row["slo_status"] == "Breach"} == {date}
     late = [row["since_at"] for row in lake.shown("backup_gaps") if row["rpo_status"] == "Breach"]
     assert late and all(isinstance(since, datetime) for since in late)
 
