@@ -24,7 +24,16 @@ GROUPS = {
     "Look after the databases": ("findings", "ack", "compare", "queries", "mark", "report"),
     "Explore the lake": ("sql", "attach", "explain", "docs", "provision"),
     "Watch the pipeline": ("status", "verify", "deadman"),
-    "Look after the archive": ("backup", "restore", "maintain", "rebuild", "hold", "accept", "adopt"),
+    "Look after the archive": (
+        "backup",
+        "restore",
+        "maintain",
+        "rebuild",
+        "hold",
+        "accept",
+        "adopt",
+        "erase",
+    ),
     "Run one stage": ("offload", "gate", "transform", "publish", "writeback"),
 }
 

@@ -49,7 +49,7 @@ def check_catalog(con: "DuckDBPyConnection", lake: Lake, store: Store) -> None:
     if owner.catalog_id == _catalog_id(con) if owner else _has_files(con):
         return
     if any(key.endswith(".parquet") for key in store.tags("lake")):
-        raise _wrong_catalog(lake)
+        raise wrong_catalog(lake)
 
 
 def check_last_writer(con: "DuckDBPyConnection", lake: Lake, store: Store) -> None:
@@ -66,7 +66,7 @@ def check_last_writer(con: "DuckDBPyConnection", lake: Lake, store: Store) -> No
             )
 
 
-def _wrong_catalog(lake: Lake) -> WrongCatalogError:
+def wrong_catalog(lake: Lake) -> WrongCatalogError:
     return WrongCatalogError(
         f"The files in {lake.data_path} belong to another catalog than the one at {lake.catalog}. "
         "The lake was not changed. Correct LAKEHOUSE_CATALOG_URL or LAKEHOUSE_HOME. If the lake's own "

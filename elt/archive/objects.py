@@ -174,7 +174,10 @@ class ArchivedDay:
             entry is None or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows)
         ):
             # The object is newer than its manifest: its writer was killed, or is still at work elsewhere.
-            self.entries[partition] = _describe(partition, path, tag, entry)
+            if entry and entry.sha256 in footer.erased_from:
+                self.entries[partition] = replace(entry, sha256=parquet.sha256(path), etag=tag)
+            else:
+                self.entries[partition] = _describe(partition, path, tag, entry)
         else:
             self.damaged[partition] = "differs from its manifest" if entry else "is unreadable"
         path.unlink()

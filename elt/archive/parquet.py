@@ -34,6 +34,8 @@ class Footer:
     rows: int
     # Checksums of the versions that this one grew from, newest first.
     supersedes: tuple[str, ...]
+    # Those of them that have the same rows, but for a text that was erased.
+    erased_from: tuple[str, ...] = ()
 
 
 def schema(spec: TableSpec) -> pa.Schema:
@@ -45,7 +47,16 @@ def schema(spec: TableSpec) -> pa.Schema:
 
 def write(spec: TableSpec, tables: Iterable[pa.Table], path: Path, supersedes: Sequence[str] = ()) -> None:
     """A row group per table, in the order given."""
-    declared = schema(spec)
+    write_as(schema(spec), tables, path, supersedes)
+
+
+def write_as(
+    declared: pa.Schema,
+    tables: Iterable[pa.Table],
+    path: Path,
+    supersedes: Sequence[str],
+    erased_from: Sequence[str] = (),
+) -> None:
     texts = [field.name for field in declared if field.type == pa.string()]
     encodings = {
         field.name: "BYTE_STREAM_SPLIT" if field.type == pa.float64() else "DELTA_BINARY_PACKED"
@@ -73,6 +84,8 @@ def write(spec: TableSpec, tables: Iterable[pa.Table], path: Path, supersedes: S
             if table.num_rows:
                 writer.write_table(table.select(declared.names).cast(declared))
         footer = {"format_version": FORMAT_VERSION, "supersedes": list(supersedes[:_LINEAGE_KEPT])}
+        if erased_from:
+            footer["erased_from"] = list(erased_from[:_LINEAGE_KEPT])
         writer.add_key_value_metadata({_FOOTER: json.dumps(footer)})
 
 
@@ -93,7 +106,13 @@ def footer(path: Path, what: str) -> Footer:
         metadata = pq.ParquetFile(file).metadata
     ours = json.loads((metadata.metadata or {})[_FOOTER])
     check_version(ours["format_version"], what)
-    return Footer(metadata.num_rows, tuple(ours["supersedes"]))
+    return Footer(metadata.num_rows, tuple(ours["supersedes"]), tuple(ours.get("erased_from", ())))
+
+
+def has_footer(path: Path) -> bool:
+    """Whether a parquet file is one of the archive's."""
+    with pa.OSFile(str(path)) as file:
+        return _FOOTER in (pq.ParquetFile(file).metadata.metadata or {})
 
 
 def intact_footer(path: Path, what: str) -> Footer | None:

@@ -9,6 +9,8 @@ from pathlib import Path
 from elt.storage.modes import closed_to_others
 from elt.storage.store import ConflictError
 
+DRAFT = ".draft"
+
 
 class DirectoryStore:
     def __init__(self, root: Path) -> None:
@@ -37,7 +39,7 @@ class DirectoryStore:
         _make_folder(path.parent)
         folder = os.open(path.parent, os.O_RDONLY)
         # One name for the draft, so that what a killed writer left is replaced and not piled up.
-        draft = path.with_name(".draft")
+        draft = path.with_name(DRAFT)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             current = path.stat() if path.exists() else None
@@ -70,6 +72,26 @@ class DirectoryStore:
             elif f"{key}/" >= after[: len(key) + 1]:
                 found |= self.tags(key, after)
         return found
+
+    def all_keys(self) -> list[str]:
+        def fail(error: OSError) -> None:
+            if not isinstance(error, FileNotFoundError) and Path(error.filename).name != "lost+found":
+                raise error
+
+        walk = os.walk(self.root, onerror=fail, followlinks=True)
+        paths = (Path(folder, name) for folder, _, names in walk for name in names)
+        return sorted(str(path.relative_to(self.root)) for path in paths if path.is_file())
+
+    def remove(self, key: str) -> None:
+        path = self.root / key
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            # A draft that is seen under this lock is a killed writer's.
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            path.unlink(missing_ok=True)
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _tag(stat: os.stat_result) -> str:

@@ -50,6 +50,23 @@ def free_slot(path: Path, slots: int) -> Iterator[bool]:
 
 
 @contextmanager
+def shared_lock(path: Path, what: str, alone: bool = False) -> Iterator[None]:
+    """A lock that many can hold at once, unless one holds it `alone`."""
+
+    def acquire() -> bool:
+        try:
+            fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{path}.lock").open("a+b") as file:
+        wait_for(acquire, what)
+        yield
+
+
+@contextmanager
 def _released(path: Path, slots: int) -> Iterator[list[FileLock]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     locks = [FileLock(f"{path}.{slot}.lock") for slot in range(slots)]
@@ -72,14 +89,19 @@ def _try(lock: FileLock) -> bool:
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A temporary folder, locked while in use, so that those of killed runs can be recognised and removed."""
     parent.mkdir(parents=True, exist_ok=True)
-    for other in parent.iterdir():
-        with suppress(OSError):
-            # A folder that was just created may not be locked yet.
-            if time.time() - other.stat().st_mtime > 60:
-                with _claimed(other):
-                    shutil.rmtree(other)
+    # A folder that was just created may not be locked yet.
+    remove_abandoned(parent, older_than=60)
     with tempfile.TemporaryDirectory(dir=parent) as name, _claimed(Path(name)):
         yield Path(name)
+
+
+def remove_abandoned(parent: Path, older_than: float) -> None:
+    """Remove the scratch folders that no process is using, and that are this many seconds old."""
+    for other in parent.iterdir():
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime >= older_than:
+                with _claimed(other):
+                    shutil.rmtree(other)
 
 
 @contextmanager

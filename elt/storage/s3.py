@@ -85,11 +85,21 @@ class S3Store:
             return etag
 
     def tags(self, folder: str, after: str = "") -> dict[str, str]:
+        return self._list(f"{folder}/", after)
+
+    def all_keys(self) -> list[str]:
+        return sorted(key for key in self._list("") if key and not key.endswith("/"))
+
+    def remove(self, key: str) -> None:
+        with self._errors(key, needs="list, read, write and delete"):
+            self.client.delete_object(Bucket=self.location.bucket, Key=self.location.key(key))
+
+    def _list(self, prefix: str, after: str = "") -> dict[str, str]:
         root = self.location.key("")
         start: dict[str, Any] = {"StartAfter": root + after} if after else {}
-        with self._errors(folder):
+        with self._errors(prefix.rstrip("/")):
             pages = self.client.get_paginator("list_objects_v2").paginate(
-                Bucket=self.location.bucket, Prefix=f"{root}{folder}/", **start
+                Bucket=self.location.bucket, Prefix=root + prefix, **start
             )
             return {
                 item["Key"].removeprefix(root): item["ETag"]
@@ -123,13 +133,13 @@ class S3Store:
             return None
 
     @contextmanager
-    def _errors(self, key: str) -> Iterator[None]:
+    def _errors(self, key: str, needs: str = "list, read and write") -> Iterator[None]:
         # Keys that are due are renewed here, so that a failure to renew them is reported as that.
         current_keys(self.location)
         try:
             yield
         except ClientError as error:
-            raise _refusal(error, self.location, key) from error
+            raise _refusal(error, self.location, key, needs) from error
         except (BotoCoreError, HTTPError) as error:
             if isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise UsageError(
@@ -142,7 +152,7 @@ class S3Store:
             ) from error
 
 
-def _refusal(error: ClientError, location: S3Location, key: str) -> LakehouseError:
+def _refusal(error: ClientError, location: S3Location, key: str, needs: str) -> LakehouseError:
     code = error.response.get("Error", {}).get("Code", "")
     status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     if code in ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"):
@@ -159,7 +169,7 @@ def _refusal(error: ClientError, location: S3Location, key: str) -> LakehouseErr
     if status == 403:
         return UsageError(
             f"The S3 key may not use {key} in the bucket '{location.bucket}' ({code}). "
-            "Allow it to list, read and write there."
+            f"Allow it to {needs} there."
         )
     if status == 507:
         return TransientError(f"The S3 storage is full ({code}). Free some space and run again.")

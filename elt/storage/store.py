@@ -1,8 +1,8 @@
-"""Where the archive and the control records live. There is no delete: the archive only grows."""
+"""Where the archive and the control records live. The archive only grows: only an erasure can delete."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from elt.errors import TransientError
 
@@ -57,6 +57,16 @@ class Store(Protocol):
 
     def tags(self, folder: str, after: str = "") -> dict[str, str]:
         """The objects below a folder whose keys sort after `after`."""
+
+
+@runtime_checkable
+class ErasableStore(Store, Protocol):
+    """What an erasure needs besides. Some files are named by their content, and so get a new name."""
+
+    def all_keys(self) -> list[str]:
+        """Every file in the store, whatever its folder, hidden ones included."""
+
+    def remove(self, key: str) -> None: ...
 
 
 def url(location: Location, key: str = "") -> str:

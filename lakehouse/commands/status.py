@@ -21,12 +21,14 @@ def status() -> None:
     """
     from elt.archive import odd_rows
     from elt.days import describe
+    from elt.erasure.record import known_erasures
     from gate.holds import Holds
     from gate.ledger import read_details, read_ledger
     from gate.results import Level
     from lakehouse.alerting.heartbeat import read_heartbeat
     from lakehouse.config.settings import load_settings
     from lakehouse.terminal import print_table, say
+    from lakehouse.upkeep.erase.keeping import unfinished
     from lakehouse.upkeep.status import statuses
 
     settings = load_settings()
@@ -69,6 +71,14 @@ def status() -> None:
     for day, result in sorted(ledger.items()):
         if result.state == "accepted":
             say(f"Accepted {day}: {result.accepted_reason}")
+    erasures = known_erasures(settings.store, settings.home)
+    for id_, each in sorted(erasures.by_id.items(), key=lambda item: item[1].at):
+        if id_ in erasures.finished:
+            say(
+                f"Erased {each.at:%Y-%m-%d}: {each.reason} (by {each.operator}; archived rows: {each.rows:,})"
+            )
+    for line in unfinished(erasures):
+        say(line)
     beat = read_heartbeat(settings.store)
     say(f"Last success: {beat.day}, at {_local(beat.at, settings)}." if beat else "No run has succeeded yet.")
     say(_backup_age(settings))

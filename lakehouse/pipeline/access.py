@@ -3,14 +3,20 @@
 from contextlib import AbstractContextManager
 
 from elt.archive.objects import Archive
-from elt.archive.rewriting import Rewriting
+from elt.archive.rewriting import Eraser, Rewriting
+from elt.erasure.record import known_erasures
 from elt.postgres import Session
 from elt.source.connections import Source
+from elt.storage.locks import shared_lock
 from lakehouse.config.settings import Settings
 
 
 def archive_of(settings: Settings) -> Archive:
-    return Archive(settings.store, settings.home, Rewriting(settings.mask_literals))
+    def load_eraser() -> Eraser | None:
+        eraser = known_erasures(settings.store, settings.home).eraser
+        return eraser.erase if eraser else None
+
+    return Archive(settings.store, settings.home, Rewriting(settings.mask_literals, load_eraser))
 
 
 def source_of(settings: Settings) -> Source:
@@ -20,3 +26,8 @@ def source_of(settings: Settings) -> Source:
 
 def source_session(settings: Settings) -> AbstractContextManager[Session]:
     return source_of(settings).session()
+
+
+def erasure_lock(settings: Settings, alone: bool = False) -> AbstractContextManager[None]:
+    """Steps, backups and restores share it. An erasure holds it alone, so that none has the text in hand."""
+    return shared_lock(settings.home / "locks" / "erasure", "the home", alone)

@@ -38,12 +38,15 @@ class StepResult:
 def execute_step(
     settings: Settings, run: Run, options: RunOptions, step: str, tables: Sequence[str] | None = None
 ) -> StepResult:
+    from lakehouse.pipeline.access import erasure_lock
+
     started = time.monotonic()
-    result = (
-        _offload(settings, run, options, tables)
-        if step == "offload"
-        else StepResult(_later_step(settings, run, options, step))
-    )
+    with erasure_lock(settings):
+        result = (
+            _offload(settings, run, options, tables)
+            if step == "offload"
+            else StepResult(_later_step(settings, run, options, step))
+        )
     seconds = round(time.monotonic() - started, 3)
     return replace(result, report=result.report and replace(result.report, seconds=seconds))
 
@@ -59,11 +62,13 @@ def check_settings(settings: Settings, options: RunOptions) -> None:
 
 def _offload(settings: Settings, run: Run, options: RunOptions, tables: Sequence[str] | None) -> StepResult:
     from lakehouse.pipeline.stages import offloading
+    from lakehouse.upkeep.erase import keeping
 
     specs = SPECS if tables is None else [BY_NAME[name] for name in tables]
     # Without the archive's past, the offload could not tell which source it is reading.
     _repair(settings, None, only_if_behind=True)
-    result = offloading.offload_run(settings, run, specs)
+    with keeping.offloading(settings):
+        result = offloading.offload_run(settings, run, specs)
     # If a gate follows, it holds the damaged days and lets the others go on.
     if "gate" not in options.steps and (damage := offloading.damage_error(result)):
         raise damage
@@ -82,11 +87,13 @@ def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) ->
         return _gate(settings, run, options)
     from elt.transform import warehouse
     from lakehouse.pipeline.stages import building
+    from lakehouse.upkeep.erase import keeping
     from publish.lock import locked
 
     # Without a source, a stale day is judged against its manifests alone.
     options = replace(options, asks_source=options.asks_source and settings.source is not None)
     with locked(settings.lake) as writer:
+        keeping.catch_up(settings, writer)
         if step == "publish":
             return _publish(settings, run, options, writer)
         building.warn_of_unknown_instances(settings)

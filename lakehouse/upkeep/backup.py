@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -13,13 +13,15 @@ from elt.archive.backup.outcome import Outcome, StorageBehindError, listed
 from elt.archive.backup.same_source import REGISTRY, check_same_source
 from elt.archive.manifest import read_manifest
 from elt.archive.objects import Archive
+from elt.erasure.record import home_store, read_erasures, save_erasures
+from elt.erasure.stores import erasable
 from elt.errors import LakehouseError, RefusedError
 from elt.storage.factory import open_store
 from elt.storage.store import Location, Store, url
 from lakehouse.config.backup import URL, backup_location, reword
 from lakehouse.config.settings import Settings
 from lakehouse.failures import classify
-from lakehouse.pipeline.access import archive_of
+from lakehouse.pipeline.access import archive_of, erasure_lock
 from lakehouse.terminal import progress
 from lakehouse.upkeep.record_schemas import fits_schema
 
@@ -63,7 +65,7 @@ def back_up(
     An object that neither side has fails only the first backup that finds it, unless `repeat_losses`.
     """
     backup = _BackupStore(settings, backup_location(settings, given))
-    with progress("backup") as report:
+    with erasure_lock(settings), progress("backup") as report:
         outcome = saving.save(archive_of(settings), backup, backup.name, fits_schema, deep, report)
     _warn(outcome.warnings)
     done = BackedUp(backup.where, outcome)
@@ -79,7 +81,12 @@ def back_up(
 def restore(settings: Settings, given: str | None = None, days: Collection[date] | None = None) -> Restored:
     """What could not be restored is in the result's `outcome.lost`."""
     backup = _BackupStore(settings, backup_location(settings, given))
-    with progress("restore") as report:
+    if given and is_configured(settings):
+        # The storage and the home may both be lost, and this backup older than an erasure.
+        with suppress(LakehouseError):
+            configured = _BackupStore(settings, backup_location(settings))
+            save_erasures([home_store(settings.home)], read_erasures([configured]))
+    with erasure_lock(settings), progress("restore") as report:
         outcome = restoring.restore(archive_of(settings), backup, backup.name, fits_schema, days, report)
     _warn(outcome.warnings)
     return Restored(backup.where, outcome)
@@ -128,6 +135,15 @@ def check(settings: Settings) -> str:
     return f"{backup.where} can be read and written; last complete backup: {last}"
 
 
+def own_backup(settings: Settings) -> Store:
+    """The configured backup, once it is seen not to be another archive's."""
+    backup = _BackupStore(settings, backup_location(settings))
+    saving.read_state(backup)  # It refuses a newer format.
+    with suppress(StorageBehindError):
+        _check_same_source(archive_of(settings), backup)
+    return backup
+
+
 def _check_same_source(archive: Archive, backup: "_BackupStore") -> None:
     with archive.scratch() as scratch:
         storage, copy = saving.open_sides(archive, backup, backup.name)
@@ -163,6 +179,14 @@ class _BackupStore:
     def tags(self, folder: str, after: str = "") -> dict[str, str]:
         with self._errors():
             return self._store.tags(folder, after)
+
+    def all_keys(self) -> list[str]:
+        with self._errors():
+            return erasable(self._store).all_keys()
+
+    def remove(self, key: str) -> None:
+        with self._errors():
+            erasable(self._store).remove(key)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pydantic import ValidationError
 
 from elt.archive.origin import REUSES_KEY, Origin, Reuses
+from elt.erasure import record as erasure
 from elt.findings import acks, history
 from elt.marks import MarksRecord
 from elt.storage.records import Record, Schema
@@ -28,6 +29,7 @@ _SCHEMAS: dict[str, type[Schema]] = {
     "control/marks/*": MarksRecord,
     "control/runs/*": _RunRecord,
     "control/source.json": Origin,
+    erasure.KEY: erasure.Erasures,
     REUSES_KEY: Reuses,
 }
 

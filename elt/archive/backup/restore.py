@@ -10,10 +10,11 @@ from elt.archive.backup.objects import SchemaCheck, Transfer, copy_day
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
-from elt.archive.backup.save import Progress, open_sides, read_state
-from elt.archive.backup.side import TableDay, table_day_of
+from elt.archive.backup.save import Progress, erasures_known, open_sides, read_state
+from elt.archive.backup.side import Side, TableDay, table_day_of
 from elt.archive.index import DaySummary, TableIndex, update_index
 from elt.archive.objects import Archive
+from elt.erasure.copying import catch_up, erased_view
 from elt.errors import UsageError
 from elt.specs import DATED, TableSpec
 from elt.storage.store import Store
@@ -37,16 +38,19 @@ def restore(
     if not backup.tags:
         raise NoBackupError(f"There is nothing in {name}. Name the place that holds raw/ and control/.")
     wanted = None if days is None else set(days)
-    chosen = [
-        each for each in storage.days | backup.days if wanted is None or not each.day or each.day in wanted
-    ]
-    chosen.sort(key=lambda each: (each.day or date.min, each.spec.name))
-    others = sorted(key for key in (storage.others | backup.others) - INDEX_KEYS if _concerns(key, wanted))
     outcome = Outcome()
     with archive.scratch() as scratch:
+        chosen, others = _choose(storage, backup, wanted)
         for side in (backup, storage):
             side.check_formats([*INDEX_KEYS, *others, *(each.manifest_key for each in chosen)])
         check_same_source(storage, backup, scratch, backing_up=False)
+        if (erasures := erasures_known(archive, storage, backup)).by_id:
+            catch_up(archive, archive.store, erasures)
+            view = erased_view(
+                archive, store, erasures, scratch / "erased", lambda key: _concerns(key, wanted)
+            )
+            storage, backup = open_sides(archive, view, name)
+            chosen, others = _choose(storage, backup, wanted)
         transfer = Transfer(storage, backup, True, False, scratch, outcome, fits_schema)
         total = len(others) + len(chosen)
         # Records first: after a kill, no day is in the storage without the hold that was put on it.
@@ -63,6 +67,15 @@ def restore(
         for spec in DATED:
             _restore_index(archive, transfer, spec, sums[spec], wanted)
     return outcome
+
+
+def _choose(storage: Side, backup: Side, wanted: set[date] | None) -> tuple[list[TableDay], list[str]]:
+    chosen = [
+        each for each in storage.days | backup.days if wanted is None or not each.day or each.day in wanted
+    ]
+    chosen.sort(key=lambda each: (each.day or date.min, each.spec.name))
+    others = (storage.others | backup.others) - INDEX_KEYS
+    return chosen, sorted(key for key in others if _concerns(key, wanted))
 
 
 def _concerns(key: str, wanted: set[date] | None) -> bool:

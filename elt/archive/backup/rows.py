@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from elt.archive import parquet
 from elt.archive.layout import Partition
-from elt.archive.union import Union, scratch_database
+from elt.archive.union import Union, rows_lacking, scratch_database
 from elt.specs import TableSpec
 from elt.sql import identifier, read_parquet
 
@@ -57,17 +57,25 @@ class _RowDifference:
         if names != _columns(in_backup):
             self.storage_lacks = self.backup_lacks = True
             return
-        values = [identifier(name) for name in names if name != "revision"]
-        window = f"partition by {', '.join(values)} {'order by revision' if 'revision' in names else ''}"
+        values = [name for name in names if name != "revision"]
+        fixed = [name for name in values if not (spec and name in spec.free_texts)]
+        order = "order by revision" if "revision" in names else ""
+        # A mutable row can go back to an earlier value, and that is a version of its own.
+        counts = ", ".join(
+            f"row_number() over (partition by {', '.join(map(identifier, columns))} {order}) as {name}"
+            for name, columns in (("occurrence", values), ("version", fixed))
+        )
         for side, path in (("storage", in_storage), ("backup", in_backup)):
-            # A mutable row can go back to an earlier value, and that is a version of its own.
-            con.execute(
-                f"create view {side} as select *, row_number() over ({window})"
-                f" as occurrence from {read_parquet([path])}"
-            )
-        same = " and ".join(f"a.{name} is not distinct from b.{name}" for name in (*values, "occurrence"))
+            con.execute(f"create view {side} as select *, {counts} from {read_parquet([path])}")
+        same = " and ".join(
+            f"a.{name} is not distinct from b.{name}" for name in map(identifier, (*values, "occurrence"))
+        )
         for side, other in (("storage", "backup"), ("backup", "storage")):
-            con.execute(f"create table only_{side} as from {side} a anti join {other} b on {same}")
+            rows = f"from {side} a anti join {other} b on {same}"
+            if spec and spec.free_texts:
+                # One side may have the row with its text masked or erased.
+                rows = rows_lacking(spec, f"({rows})", other, (*values, "version"))
+            con.execute(f"create table only_{side} as {rows}")
         self.storage_lacks = self._holds("exists (from only_backup)")
         self.backup_lacks = self._holds("exists (from only_storage)")
 

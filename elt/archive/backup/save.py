@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from secrets import token_hex
 from typing import Annotated
@@ -17,6 +17,9 @@ from elt.archive.backup.side import BACKUP_QUARANTINE, STORAGE_QUARANTINE, Side,
 from elt.archive.index import DaySummary, TableIndex, index_key
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
+from elt.erasure.copying import catch_up, erased_view, is_behind
+from elt.erasure.record import KEY as ERASURES_KEY
+from elt.erasure.record import Erasures, home_store, note_applied, read_erasures
 from elt.errors import RefusedError, UsageError
 from elt.specs import DATED, TableSpec
 from elt.storage import records
@@ -59,6 +62,13 @@ def open_sides(archive: Archive, store: Store, name: str) -> tuple[Side, Side]:
     return Side(archive.store, "the storage", STORAGE_QUARANTINE), backup
 
 
+def erasures_known(archive: Archive, *sides: Side) -> Erasures:
+    copies = [side.store for side in sides if ERASURES_KEY in side.tags]
+    if (archive.workdir / ERASURES_KEY).exists():
+        copies.append(home_store(archive.workdir))
+    return read_erasures(copies)
+
+
 def save(
     archive: Archive,
     store: Store,
@@ -73,6 +83,12 @@ def save(
         storage, backup = open_sides(archive, store, name)
         if not storage.tags and not backup.tags:
             raise RefusedError("The storage is empty, so there is nothing to back up. Check its URL.")
+        erasures = erasures_known(archive, storage, backup)
+        if erasures.by_id and (is_behind(store, erasures) or is_behind(archive.store, erasures)):
+            check_same_source(storage, backup, scratch, backing_up=True)
+            catch_up(archive, store, erasures)
+            view = erased_view(archive, archive.store, erasures, scratch / "erased")
+            storage, backup = open_sides(replace(archive, store=view), store, name)
         job = _Backup(
             Transfer(storage, backup, False, deep, scratch, outcome, fits_schema),
             {} if deep else state.in_order,
@@ -83,7 +99,12 @@ def save(
                 side.check_formats([*job.others, *(table_day.manifest_key for table_day in job.days)])
                 side.check_formats(map(index_key, job.indexes))
         claim(archive.store, store, state, name)
-        job.run(progress)
+        try:
+            job.run(progress)
+        finally:
+            if outcome.written and read_erasures([archive.store]).by_id.keys() - erasures.by_id.keys():
+                # Another host has erased a text meanwhile, and we may have copied it.
+                note_applied(store, "archive", "")
         outcome.newly_lost = bool(outcome.lost.keys() - set(state.lost))
         state.in_order, state.lost = job.in_order, sorted(outcome.lost)
         if not outcome.restorable:

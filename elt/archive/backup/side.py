@@ -13,6 +13,7 @@ from elt.archive import parquet
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Entry, manifest_key, read_manifest, write_manifest
 from elt.archive.objects import new_file
+from elt.erasure.record import APPLIED_KEY
 from elt.errors import LakehouseError
 from elt.specs import BY_NAME, TableSpec
 from elt.storage import records
@@ -22,8 +23,9 @@ from elt.storage.store import Store
 # Where each side keeps a file that had to be overwritten, or that could not be put in its place.
 STORAGE_QUARANTINE = "control/quarantine"
 BACKUP_QUARANTINE = "replaced"
-# The doctor's scratch object, and the owner of the files in lake/, which are not backed up.
-_IGNORED = ("control/doctor.probe", "control/lake.json")
+# Not backed up: the doctor's scratch object, the owner of the files in lake/, and a store's own note of
+# the erasures that it has been cleared of.
+_IGNORED = ("control/doctor.probe", "control/lake.json", APPLIED_KEY)
 _KEY_OF_A_DAY = re.compile(
     r"raw/(\w+)/(?:dt=([\d-]+)/.+|[^/]+)|control/manifests/(\w+)/(?:all|([\d-]+))\.json|control/spare/(\w+)\.copy"
 )
@@ -145,6 +147,9 @@ class Side:
         if path and entry and _matches(path, key, entry):
             return Version(self, key, replace(entry, etag=self.tags[key]), path=path)
         footer = parquet.intact_footer(path, key) if path else None
+        if path and entry and footer and entry.sha256 in footer.erased_from:
+            erased = replace(entry, sha256=parquet.sha256(path), etag=self.tags[key])
+            return Version(self, key, erased, path=path)
         # Its writer died before the manifest, or has not got there yet.
         ahead = footer and (not entry or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows))
         if path and ahead:

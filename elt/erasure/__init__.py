@@ -1,0 +1,1 @@
+"""Erasing a text from all that we keep. It is the only code that alters an archived value."""

@@ -1,0 +1,1 @@
+"""`lakehouse erase`, and what runs do to keep an erased text out."""
