@@ -166,8 +166,12 @@ counted as (
     group by team_label, month
 ),
 
+-- Findings have a history only from the first run on. Of the months that it backfilled, nothing is known.
 published as (
-    select min(dt) as first_dt from {{ ref('stg_published_days') }}
+    select
+        min(dt) as first_dt,
+        least(max(dt), (select min(episodes.first_seen_dt) from episodes)) as history_from_dt
+    from {{ ref('stg_published_days') }}
 )
 
 select
@@ -191,8 +195,8 @@ select
     cast(totals.db_time_ms as double) as db_time_ms,
     cast(totals.repeated_db_time_ms as double) as repeated_db_time_ms,
     totals.instances_timed,
-    coalesce(counted.findings_opened, 0) as findings_opened,
-    coalesce(counted.findings_fixed, 0) as findings_fixed
+    if(totals.last_dt < published.history_from_dt, null, coalesce(counted.findings_opened, 0)) as findings_opened,
+    if(totals.last_dt < published.history_from_dt, null, coalesce(counted.findings_fixed, 0)) as findings_fixed
 from totals
 cross join published
 left join counted on totals.team_label is not distinct from counted.team_label and totals.month = counted.month

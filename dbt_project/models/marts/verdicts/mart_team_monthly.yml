@@ -86,11 +86,9 @@ models:
         description: Instances whose queries are in db_time_ms.
       - name: findings_opened
         data_type: bigint
-        constraints: [{type: not_null}]
         description: >-
-          Episodes of mart_finding_history that were first seen in the month. Findings have a history only from the
-          first run on, so the months that it backfilled have none.
+          Episodes of mart_finding_history that were first seen in the month. NULL for the months before the fleet's
+          first episode, such as those that the first run backfilled.
       - name: findings_fixed
         data_type: bigint
-        constraints: [{type: not_null}]
-        description: Episodes that ended in the month because the problem recovered.
+        description: Episodes that ended in the month because the problem recovered. NULL like findings_opened.
