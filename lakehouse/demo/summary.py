@@ -16,8 +16,9 @@ from publish.lake import connect
 SUGGESTIONS = (
     "findings",
     "findings --since yesterday",
-    'sql "select instance_name, risk_flag, days_to_threshold from mart_capacity_forecast"',
-    'sql "select instance_name, onset_at, latency_ratio, suspects from mart_query_shift order by 2 desc"',
+    "mark --list",
+    'queries "from orders" --team commerce',
+    'sql "select team_label, month, uptime_pct, outages from mart_team_monthly order by 2 desc, 1"',
     'sql "show tables"',
     "status",
 )

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
 from psycopg2.extensions import make_dsn
 
 from elt import clock, days
+from elt.marks import Mark, record_mark
 from lakehouse.config.settings import Settings, load_settings
 from lakehouse.config.values import database as database_setting
 from lakehouse.demo import database, folder, schema, summary
 from lakehouse.demo.fleet.mysql import WIKI
+from lakehouse.demo.fleet.postgresql import ORDERS
 from lakehouse.local.postgres import Postgres
 from lakehouse.pipeline import chain
 from lakehouse.pipeline.runs import new_run
@@ -30,6 +32,7 @@ def run(env: Mapping[str, str], throw_away: bool) -> None:
             database.load(url, today, afresh=True, progress=report)
         # Only now, so that a refused database costs nobody their last demo.
         settings = load_settings(folder.prepare(home, url))
+        _mark_release(settings, today)
         # Two runs, so that the findings have a past: one of them is acknowledged, and one is then fixed.
         _run(settings, today - 3 * days.DAY)
         _acknowledge_one(settings)
@@ -43,6 +46,12 @@ def _run(settings: Settings, last: date) -> None:
     tell(f"Running up to {last}")
     run = new_run("run", None, last)
     chain.execute(settings, run, chain.CHAIN, lambda done: tell(f"{done.stage:<10} {done.summary}"))
+
+
+def _mark_release(settings: Settings, today: date) -> None:
+    """The release that dropped orders-pg's orders_referrer_idx, as its team's CI job would record it."""
+    at = datetime.combine(today, time()) - timedelta(days=16, minutes=10)
+    record_mark(settings.store, Mark.new("release 4.2", at, {"team": [ORDERS.team]}, "ci"))
 
 
 def _acknowledge_one(settings: Settings) -> None:

@@ -152,8 +152,15 @@ def test_unused_index(lake):
     assert "unique" in found["catalog-mongo", "barcode_1"]["reason"]
 
 
+def test_the_teams_release_is_blamed_only_where_a_query_slowed_down(demo_lake):
+    marked = demo_lake.rows("from mart_config_impact where change_key = 'release 4.2'")
+    blamed = [row for row in marked if row["correlation"] == "followed_by_latency_rise"]
+    assert len(marked) == 3 and [row["instance_name"] for row in blamed] == ["orders-pg"]
+    assert "referrer_id" in blamed[0]["hurt_queries"]
+
+
 def test_config_impact(lake):
-    found = by(lake.rows("from mart_config_impact"), "change_key", "new_value")
+    found = by(lake.rows("from mart_config_impact where change_source = 'config'"), "change_key", "new_value")
     assert column(found, "correlation") == {
         ("random_page_cost", "4"): "followed_by_regression",
         ("cost threshold for parallelism", "50"): "followed_by_plan_flip",

@@ -21,6 +21,10 @@ EXPECTED = {
     "findings --all": "A larger disk is ordered",
     "--undo": "back on the list",
     "--format markdown": "## Resolved: fixed",
+    "mark --list": "release 4.3",
+    "where referrer_id": "-8278407126727408862",
+    "queries --id": 'the mark "release 4.2"',
+    "from mart_uptime_monthly": "the budget ran out",
     "--format prometheus": "lakehouse_last_success_timestamp_seconds 1",
 }
 

@@ -169,5 +169,7 @@ def test_every_instance_and_finding_is_in_one_team_or_in_none(operations):
         "select (select count(*) from mart_uptime_monthly), count(*), count(*) filter (where is_fixed) "
         "from mart_finding_history"
     )
-    no_team = "select month, findings_opened > 0 from mart_team_monthly where team_label is null order by month"
+    no_team = (
+        "select month, findings_opened > 0 from mart_team_monthly where team_label is null order by month"
+    )
     assert query(no_team) == [(FEBRUARY, None), (MARCH, True)]
