@@ -23,7 +23,7 @@ Column = tuple[str, str]
 class Tracer:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._scopes: dict[str, Scope] = {}
+        self._scope = cache(self._parse)
         self._output = cache(self._trace_output)
 
     def trace(self, model: str, column: str) -> frozenset[Column]:
@@ -35,21 +35,16 @@ class Tracer:
     def columns(self, name: str) -> list[str]:
         return self.project.sources.get(name) or _names(self._scope(name))
 
-    def _scope(self, model: str) -> Scope:
-        """Parents are parsed first: parsing each inside its reader would nest deeper than Python allows."""
-        if model not in self._scopes:
-            for name in reversed(self.project.upstream(model)):
-                if name not in self._scopes and name in self.project.models and self.project.models[name].sql:
-                    self._scopes[name] = self._parse(name)
-        return self._scopes[model]
-
     def _parse(self, model: str) -> Scope:
         try:
             query = sqlglot.parse_one(self.project.models[model].sql, dialect="duckdb")
+            assert isinstance(query, exp.Query)
             schema: dict[str, dict[str, dict[str, str]]] = {}
             for table in query.find_all(exp.Table):
                 if table.db:
-                    columns = dict.fromkeys(self.columns(_name(table)), "unknown")
+                    # From its second build on, an incremental model may read its own table.
+                    names = query.named_selects if _name(table) == model else self.columns(_name(table))
+                    columns = dict.fromkeys(names, "unknown")
                     schema.setdefault(table.db, {})[table.name] = columns
             scope = build_scope(qualify(query, dialect="duckdb", schema={"warehouse": schema}))
         except SqlglotError as error:
