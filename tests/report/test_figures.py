@@ -40,10 +40,11 @@ def legend(tab, card):
 def test_each_finding_reads_as_the_lake_has_it(chromium, report, lake):
     chromium.open(report)
     chromium.click("#card-findings .more button")
-    chromium.js("() => document.querySelectorAll('summary').forEach(each => each.click())")
+    chromium.click("#card-findings summary")
     findings = lake("from mart_findings order by state = 'acknowledged', priority")
     assert chromium.attributes("#card-findings li", "data-finding") == [row["finding_id"] for row in findings]
     for finding, words in zip(findings, chromium.texts("#card-findings li"), strict=True):
+        words = " ".join(words.split())
         parts = [
             finding[name]
             for name in ("instance_name", "evidence", "reason", "action", "finding_id", "ack_reason")
@@ -63,17 +64,54 @@ def test_each_finding_reads_as_the_lake_has_it(chromium, report, lake):
     }
 
 
-def test_each_figure_that_heads_a_finding_is_in_the_verdict_that_it_comes_from(lake):
-    checked = 0
-    for finding in lake("from mart_findings where kind not in ('config_impact', 'collection')"):
-        rows = lake(f"from {finding['source_table']} where instance_id = ?", finding["instance_id"])
-        rows = [row for row in rows if finding["query_id"] in (None, row.get("query_id"))]
-        known = [float(value) for row in rows for value in row.values() if hasattr(value, "__float__")]
-        for value, step, unit in figures_in(finding["evidence"]):
-            hours = [each / 24 for each in known if unit.startswith("day")]
-            assert any(abs(each - value) < step for each in known + hours), (finding["evidence"], value)
+# By kind of finding, what its sentence may quote besides its verdict. $1 is the instance, $2 the sentence.
+GROUNDS = {
+    "capacity": """
+        select arg_max(total_bytes, dt) - arg_min(total_bytes, dt) from fct_size_daily
+        where instance_id = $1 and contains($2, object_name)
+            and dt >= try_cast(regexp_extract($2, 'most growth since (.{10})', 1) as date)
+        group by object_name
+        union all
+        select max(step) from (
+            select observed_bytes - lag(observed_bytes) over (order by dt) as step
+            from mart_capacity_timeline where instance_id = $1
+        )""",
+    "query_regression": """
+        select total_bytes, null from fct_size_daily where instance_id = $1 and contains($2, object_name)
+        union all
+        select null, max(dt) from fct_index_daily where instance_id = $1 and contains($2, index_name)
+        group by index_name""",
+    "config_impact": "from mart_plan_regression where instance_id = $1 and contains($2, query_id)",
+    "unused_index": """
+        select as_of_dt - unused_since_dt + 1 from mart_index_verdict
+        where instance_id = $1 and reason = $2""",
+}
+
+
+def grounds_of(finding, lake):
+    rows = lake(f"from {finding['source_table']} where instance_id = ?", finding["instance_id"])
+    rows = [row for row in rows if finding["query_id"] in (None, row.get("query_id"))]
+    if finding["kind"] in GROUNDS:
+        rows += lake(GROUNDS[finding["kind"]], finding["instance_id"], finding["reason"])
+    return [value for row in rows for value in row.values()]
+
+
+def test_every_figure_and_day_in_a_finding_is_in_the_lake_s_rows(lake):
+    checked, unfounded = 0, []
+    for finding in lake("from mart_findings"):
+        values = grounds_of(finding, lake)
+        numbers = [float(value) for value in values if hasattr(value, "__float__")]
+        days = {str(value)[:10] for value in values if isinstance(value, date)}
+        # Quoted texts hold no figures, and the coverage that a verdict needs is a target.
+        words = re.sub(r'"[^"]*"|a verdict needs \d+%', "", f"{finding['evidence']}; {finding['reason']}")
+        for value, step, unit in figures_in(words):
+            # The lake counts some times in hours and some in minutes.
+            scales = (1, 1 / 24, 1 / 60) if unit.startswith(("day", "hour")) else (1,)
+            if not any(abs(number * scale - value) < step for number in numbers for scale in scales):
+                unfounded.append((value, words))
             checked += 1
-    assert checked > 40
+        unfounded += [(day, words) for day in re.findall(r"\d{4}-\d\d-\d\d", words) if day not in days]
+    assert unfounded == [] and checked > 200
 
 
 def test_an_uptime_reads_the_same_in_its_cell_its_sentence_and_its_finding(chromium, report, lake):
@@ -130,8 +168,30 @@ def test_an_instance_s_charts_share_one_axis_with_its_events(chromium, report):
     assert {"Database time", "Sessions waiting", "Size and forecast", "Uptime", "Backups"} <= set(
         chromium.texts(".lane h3")
     )
-    assert {"Outage", "Config change", "Plan flip"} <= set(chromium.text(".lanes .legend").split("\n"))
+    assert {"Outage", "Config change", "Plan flip", "Mark"} <= set(
+        chromium.text(".lanes .legend").split("\n")
+    )
     assert "Forecast" in legend(chromium, "instance_size")
+
+
+def test_the_fleet_s_chart_has_the_marks_of_the_chosen_instances(chromium, report, lake):
+    [mark] = lake("from fct_mark where instance_name = 'orders-pg'")
+    chromium.open(report)
+    assert mark["mark_text"] in chromium.text("#card-fleet_time .happened")
+    chromium.choose("#engine", "oracle")
+    assert not chromium.texts("#card-fleet_time .lanes")
+
+
+def test_an_index_s_statements_stand_apart_from_the_advice(chromium, report, lake):
+    for index in lake(
+        "from mart_index_verdict v semi join mart_findings f "
+        "on subject = table_name || '.' || index_name and v.instance_id = f.instance_id"
+    ):
+        chromium.open(report, f"instance/{index['instance_name']}")
+        chromium.js("() => document.querySelector('#card-instance_findings .more button')?.click()")
+        shown = chromium.texts("#card-instance_findings .statement")
+        statements = [index[f"{step}_statement"] for step in ("check", "hide", "drop")]
+        assert {*filter(None, statements)} <= set(shown)
 
 
 def test_the_fleet_s_chart_adds_up_the_chosen_instances(chromium, report, lake, newest):

@@ -104,7 +104,7 @@ def test_the_search_finds_a_query_that_never_slowed(tab, report, lake):
     tab.press("/", *"INTO ORDERS")
     assert query["title"] in tab.texts("td.query")
     tab.click(f"td.query a[href$='{quote(query['query_id'])}']")
-    assert tab.text("#query-text") == query["query_text"]
+    assert tab.text("#query-text") == query["masked_text"]
     tab.back()
     assert tab.value("#search") == "INTO ORDERS"
     tab.back()

@@ -4,6 +4,8 @@ import { cardsOf, index, instancesById } from "./data.js";
 import { breakable, element } from "./dom.js";
 import { isShown } from "./narrow.js";
 
+// The statements that an index's finding gives. Each ends where the next sentence starts.
+const STATEMENT = /(?<=(?:definition|hide it|drop it): )(.*?[;)])(?= (?:Keep it|If nothing)|$)/s;
 const WORDS = [
   "text",
   "label",
@@ -94,14 +96,19 @@ export function evidenceAddress(finding, view) {
 }
 
 /**
- * A sentence, with what stands in backticks as code.
+ * A sentence, with its SQL statements on lines of their own and its commands as code.
  * @param {string} sentence
  * @returns {Child}
  */
 function withCommands(sentence) {
+  /** @param {string} words */
+  const prose = (words) =>
+    words
+      .split(/`(lakehouse [^`]+)`/)
+      .map((part, at) => (at % 2 ? element("code", {}, part) : unbroken(part, /(\d{4}-\d\d-\d\d)/)));
   return sentence
-    .split(/`(lakehouse [^`]+)`/)
-    .map((part, at) => (at % 2 ? element("code", {}, part) : unbroken(part, /(\d{4}-\d\d-\d\d)/)));
+    .split(STATEMENT)
+    .map((part, at) => (at % 2 ? element("code", { class: "statement" }, part) : prose(part)));
 }
 
 /**

@@ -2,7 +2,7 @@
 import { plotFrame } from "./cursor.js";
 import { element } from "./dom.js";
 import { dayInWords, inWords, monthInWords } from "./format.js";
-import { valuesPlot } from "./plots.js";
+import { EVENTS, valuesPlot } from "./plots.js";
 import { isForecast, valueColumns } from "./traces.js";
 
 /**
@@ -48,7 +48,10 @@ export function chart(card, traces, cursor, height) {
     const isKnown = traces.some(
       (trace) => trace.points.has(day) && (trace.stroke === "line" || isForecast(trace.stroke)),
     );
-    when.textContent = dayWords(day) + (isKnown ? "" : ": no data");
+    const events = new Set(
+      axis.events.filter((each) => each.day === day).map((each) => EVENTS[each.event].label),
+    );
+    when.textContent = [dayWords(day), ...(isKnown ? [] : ["no data"]), ...events].join(" · ");
     traces.forEach((trace, at) => (values[at].textContent = valueWords(trace, day)));
   });
   const frame = plotFrame({

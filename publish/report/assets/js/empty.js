@@ -1,7 +1,7 @@
 // What an empty card says: what was looked at, and what could not be.
 import { block, index } from "./data.js";
 import { element } from "./dom.js";
-import { dayInWords, listed, several } from "./format.js";
+import { listed, several } from "./format.js";
 
 /**
  * @param {Card} card
@@ -10,9 +10,12 @@ import { dayInWords, listed, several } from "./format.js";
 export async function emptyNote(card, view) {
   /** @type {Observed} */
   const observed = await block("observed");
-  if (card.when === "past" && card.dates[0] === "first_seen_dt" && view.last < index.findingsSince) {
-    const words = `Findings were not yet recorded then. Their history begins on ${dayInWords(index.findingsSince)}.`;
-    return element("div", { class: "empty" }, element("p", {}, words));
+  if (
+    card.columns.some((column) => column.kind === "finding") &&
+    card.dates.length &&
+    view.last < index.findingsSince
+  ) {
+    return element("p", { class: "empty" }, "Findings were not yet recorded on these days.");
   }
   const isDated = card.dates.length > 0 && card.rests_on.length > 0;
   const span = isDated ? view.last - view.from + 1 : 1;

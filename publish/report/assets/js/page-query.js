@@ -72,7 +72,11 @@ async function textCard(query, view) {
   );
   const text = element("pre", { id: "query-text" }, query.text);
   return cardFrame(
-    { key: "text", title: "Statement", about: "As DBTower recorded it." },
+    {
+      key: "text",
+      title: "Statement",
+      about: "Its literals are masked as ?, unless the report was written with --literals.",
+    },
     daysInWords(view.from, view.last),
     [
       query.text ? text : element("p", { class: "empty" }, "DBTower sent no text for it."),

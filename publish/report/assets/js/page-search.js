@@ -1,4 +1,5 @@
 // Finds queries by their text or id, and instances by their name.
+import { instanceAddress } from "./address.js";
 import { instanceLink, queryLink } from "./cells.js";
 import { cardFrame } from "./card.js";
 import { index, instancesById, queries } from "./data.js";
@@ -74,7 +75,10 @@ export async function searchPage(view) {
         element(
           "p",
           { class: "contents" },
-          instances.slice(0, 12).map(({ id }) => instanceLink({ instance: id })),
+          "Instances:",
+          instances
+            .slice(0, 12)
+            .map((each) => element("a", { href: instanceAddress({ instance: each.id }) }, each.instance)),
         ),
       element("div", { class: "cards" }, cardFrame(card, daysInWords(index.first, index.last), body)),
     ],

@@ -56,6 +56,7 @@ export function valuesPlot(card, kind, traces, axis, width, height) {
   /** @param {number} day */
   const middle = (day) => dateOf(day + length / 2);
   const count = Math.min(Math.floor(width / 90), days.length);
+  const lined = axis.events.length <= MOST_EVENT_LINES ? axis.events : [];
   const isWhole = kind === "count" && values.every(Number.isInteger);
 
   return Plot.plot({
@@ -129,12 +130,26 @@ export function valuesPlot(card, kind, traces, axis, width, height) {
             Plot.dot(lone, { ...place, fill: paint(color), r: 2.5 }),
           ];
         }),
-      Plot.ruleX(axis.events.length <= MOST_EVENT_LINES ? axis.events : [], {
+      Plot.ruleX(lined, {
         x: (event) => dateOf(event.day + 0.5),
         stroke: (event) => paint(`event-${event.event}`),
         strokeDasharray: "2 3",
         strokeOpacity: 0.55,
       }),
+      // The lanes of events may have scrolled out of view.
+      ...Object.entries(EVENTS).map(([name, { symbol }]) =>
+        Plot.dot(
+          lined.filter((event) => event.event === name),
+          {
+            x: (event) => dateOf(event.day + 0.5),
+            frameAnchor: "top",
+            dy: -4,
+            symbol,
+            fill: paint(`event-${name}`),
+            r: 2.6,
+          },
+        ),
+      ),
     ],
   });
 }
@@ -190,26 +205,4 @@ export function eventsPlot(kinds, axis, width) {
       ),
     ],
   });
-}
-
-/**
- * @param {Map<number, number>} points
- * @param {View} view
- */
-export function sparkline(points, view) {
-  const days = Array.from({ length: view.last - view.from + 1 }, (_, at) => view.from + at);
-  const place = { x: (/** @type {number} */ day) => day, y: (/** @type {number} */ day) => points.get(day) };
-  const drawn = Plot.plot({
-    width: 120,
-    height: 26,
-    margin: 1,
-    axis: null,
-    y: { zero: true },
-    marks: [
-      Plot.areaY(days, { ...place, fill: paint("series-1"), fillOpacity: 0.2 }),
-      Plot.line(days, { ...place, stroke: paint("series-1"), strokeWidth: 1.2 }),
-    ],
-  });
-  drawn.setAttribute("aria-hidden", "true");
-  return drawn;
 }

@@ -5,7 +5,7 @@ import { block, cardsOf, queries, queryBlockName } from "./data.js";
 import { element } from "./dom.js";
 import { emptyNote } from "./empty.js";
 import { daysInWords, inWords, several } from "./format.js";
-import { sparkline } from "./plots.js";
+import { sparkline } from "./sparkline.js";
 import { table } from "./table.js";
 import { combined, total } from "./traces.js";
 
