@@ -38,7 +38,7 @@ export function chart(card, traces, cursor, height) {
         {},
         element("i", { class: trace.stroke, style: `color: var(--${trace.color})` }),
         trace.href
-          ? element("a", { href: trace.href }, element("code", {}, trace.label))
+          ? element("a", { href: trace.href, title: trace.label }, element("code", {}, trace.label))
           : element("span", {}, trace.label),
         values[at],
       ),

@@ -64,7 +64,7 @@ export async function urgentInstances(view) {
   const all = element(
     "a",
     { href: addressOf(["instances"]) },
-    `${urgent.length} of ${several(view.instances.length, "instance")} with findings`,
+    urgent.length > MOST_URGENT ? `and ${urgent.length - MOST_URGENT} more` : "All instances",
   );
   return element("nav", { class: "contents", "aria-label": "Instances with findings" }, links, all);
 }

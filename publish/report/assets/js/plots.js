@@ -55,7 +55,7 @@ export function valuesPlot(card, kind, traces, axis, width, height) {
   const length = isMonthly ? 30 : 1;
   /** @param {number} day */
   const middle = (day) => dateOf(day + length / 2);
-  const count = Math.min(Math.floor(width / 90), days.length);
+  const count = Math.max(Math.min(Math.floor(width / 90), days.length), 1);
   const lined = axis.events.length <= MOST_EVENT_LINES ? axis.events : [];
   const isWhole = kind === "count" && values.every(Number.isInteger);
 
@@ -94,7 +94,9 @@ export function valuesPlot(card, kind, traces, axis, width, height) {
         tickFormat: (value) => shortNumber(value) + unit,
       }),
       Plot.axisX({
-        ticks: isMonthly && days.length <= count ? "month" : count,
+        ticks: isMonthly
+          ? days.filter((_, at) => at % Math.ceil(days.length / count) === 0).map(middle)
+          : count,
         tickSize: 3,
         tickFormat: isMonthly ? "%b %Y" : "%-d %b",
         label: null,
