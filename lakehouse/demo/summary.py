@@ -2,12 +2,15 @@
 
 import shlex
 import textwrap
+from datetime import date, timedelta
 from pathlib import Path
 
+from elt import clock, days
 from elt.archive.objects import Archive
 from elt.postgres import Session
 from elt.specs import DATED
 from lakehouse.config.settings import Settings
+from lakehouse.demo.fleet.postgresql import INCIDENT
 from lakehouse.demo.folder import LAUNCHER, REPORT
 from lakehouse.terminal import out, print_table, say
 from publish.lake import connect
@@ -16,6 +19,7 @@ from publish.lake import connect
 SUGGESTIONS = (
     "findings",
     "findings --since yesterday",
+    "compare --instance orders-pg --after {incident}",
     "mark --list",
     'queries "from orders" --team commerce',
     'sql "select team_label, month, uptime_pct, outages from mart_team_monthly order by 2 desc, 1"',
@@ -37,15 +41,23 @@ _FIXED_AND_ACKNOWLEDGED = """
 """
 
 
-def show(settings: Settings) -> None:
+def show(settings: Settings, today: date | None = None) -> None:
     say("\nDBTower has now purged its old rows. The archive still has them.\n")
     print_table(("Table", "DBTower: days", "rows", "Archive: days", "rows"), _outliving(settings))
     _findings(settings)
     _episodes(settings)
+    say("\nThree weeks ago orders-pg had a bad afternoon, which DBTower has forgotten. `compare` shows why.")
     say("\nTry next:\n")
+    incident = incident_period(today or clock.now().date())
     for arguments in SUGGESTIONS:
-        say(f"  {shlex.quote(_short(settings.home / LAUNCHER))} {arguments}")
+        say(f"  {shlex.quote(_short(settings.home / LAUNCHER))} {arguments.format(incident=incident)}")
     say(f"\nThe report, for a browser: {settings.home / REPORT}")
+
+
+def incident_period(today: date) -> str:
+    """As `compare` takes it, whatever the time zone."""
+    hours_ago = (round(24 * ago) for ago in (INCIDENT.since, INCIDENT.until))
+    return "..".join(f"{days.start_of(today) - timedelta(hours=ago):%Y-%m-%dT%H:%M}Z" for ago in hours_ago)
 
 
 def _outliving(settings: Settings) -> list[tuple[str, ...]]:

@@ -39,7 +39,7 @@ def run(env: Mapping[str, str], throw_away: bool) -> None:
         _run(settings, today - days.DAY)
         schema.purge(url, clock.now())
         write_report(settings.lake, home / folder.REPORT)
-        summary.show(settings)
+        summary.show(settings, today)
 
 
 def _run(settings: Settings, last: date) -> None:

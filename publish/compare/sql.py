@@ -10,6 +10,7 @@ A step may use these shorthands. The first three give the chosen instances' rows
     $days(fact[, N])   on the UTC days that each period touches, and N days before, with `side`
     $hours(fact)       in each period's hours, with `side`, `hour_at` and `share_inside`
     $between(fact)     on the UTC days from one period to the other
+    $count(column)     a number in words, to three digits if it is small
     $duration(column)  milliseconds in words, without their sign
 """
 
@@ -40,6 +41,7 @@ _HOURS = """(
     inner join periods using (side)
     where hour_at >= started_at and hour_at < ended_at
 )"""
+_COUNT = r"if(\1 < 100, format('{:.3g}', round(\1, 4)), format('{:,.0f}', \1))"
 _DURATION = (
     r"case when abs(\1) < 999.5 then format('{:.3g} ms', abs(\1))"
     r" when abs(\1) < 60e3 then format('{:.3g} s', abs(\1) / 1e3)"
@@ -74,6 +76,7 @@ def step_sql(step: str, narrowing: Narrowing) -> str:
     sql = re.sub(r"\$days\((\w+)(?:, (\d))?\)", lambda found: days(found[1], int(found[2] or 0)), sql)
     sql = re.sub(r"\$hours\((\w+)\)", lambda found: _HOURS.format(days=days(found[1])), sql)
     sql = re.sub(r"\$between\((\w+)\)", lambda found: f"({rows(found[1], 'between')})", sql)
+    sql = re.sub(r"\$count\((\w+)\)", _COUNT, sql)
     return re.sub(r"\$duration\((\w+)\)", _DURATION, sql)
 
 

@@ -126,8 +126,8 @@ def hour_of(moment: datetime) -> Period:
 def around(event: Period, published: Period, zone: tzinfo, hours: int | None = None) -> Periods:
     """The longest equal periods on both sides, up to a week or `hours`, that the lake holds."""
     if event.end >= published.end or event.start <= published.start:
-        side = "after" if event.end >= published.end else "before"
-        raise UsageError(f"The lake has no hour {side} {show_time(event.start, zone)}. {_holds(published)}")
+        side, edge = ("after", event.end) if event.end >= published.end else ("before", event.start)
+        raise UsageError(f"The lake has no hour {side} {show_time(edge, zone)}. {_holds(published)}")
     wanted = WEEK if hours is None else hours * HOUR
     weeks = 1 if hours is None else math.ceil((wanted + event.length) / WEEK)
     # If the lake is too short for the same weekdays, the same hours of other days.

@@ -29,6 +29,8 @@ class Table:
     rows: Sequence[tuple[Sequence[str], Sequence[str]]]
     # What the rows that were cut off amount to.
     rest: str
+    # What it means that there are no rows.
+    empty: str
 
 
 def tables(comparison: Comparison, top: int) -> Iterator[Table]:
@@ -55,6 +57,7 @@ def tables(comparison: Comparison, top: int) -> Iterator[Table]:
                 for row in shown
             ],
             _rest(every[top:]),
+            _empty(comparison, section),
         )
 
 
@@ -102,6 +105,14 @@ def _details(row: Row, section: Card) -> list[str]:
     names = {column.name for column in section.columns}
     lines = [f"{row['title']} (id {row['query_id']})"] if "query_id" in names else []
     return lines + [row[column.name] for column in section.columns if column.kind is Kind.NOTE]
+
+
+def _empty(comparison: Comparison, section: Card) -> str:
+    """Where nothing was observed, an empty section is no all-clear."""
+    blind = [row["side"] for _, row in comparison.sides if section.title.lower() in row["not_observed"]]
+    if len(blind) == 2:
+        return "Not observed."
+    return f"Not observed {blind[0]}. Otherwise {section.empty.lower()}" if blind else section.empty
 
 
 def _rest(rows: Sequence[Row]) -> str:

@@ -39,7 +39,7 @@ def lines(comparison: Comparison, top: int, width: int | None) -> Iterator[str]:
             yield f"\n{table.section.title}"
             yield from _table(table)
         else:
-            yield f"\n{table.section.title}: {table.section.empty[0].lower()}{table.section.empty[1:]}"
+            yield f"\n{table.section.title}: {table.empty[0].lower()}{table.empty[1:]}"
 
 
 def _table(table: Table) -> Iterator[str]:

@@ -16,22 +16,6 @@ unpublished as (
     group by period
 ),
 
-gaps as (
-    select
-        *,
-        list_filter([
-            if(query_seconds is null, 'queries', null),
-            if(query_seconds is null, 'restarts', null),
-            if(query_seconds is null, 'plans', null),
-            if(wait_seconds is null, 'waits', null),
-            if(probed_seconds is null, 'outages', null),
-            if('config_snapshot' in tables_sent, null, 'config'),
-            if('size_snapshot' in tables_sent, null, 'table sizes'),
-            if('index_usage_snapshot' in tables_sent, null, 'index use')
-        ], lambda name: name is not null) as unseen
-    from sides
-),
-
 -- In these sentences, @ stands for the instances and # for the periods that they are true of.
 remarks as (
     select
@@ -65,7 +49,7 @@ remarks as (
                     || 'are lower bounds, and its restarts do not show: go by latency.'
             end
         ]) as remark
-    from gaps
+    from sides
 ),
 
 worded as (

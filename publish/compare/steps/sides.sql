@@ -88,7 +88,17 @@ select
     coalesce(engine = 'MONGODB' or greatest(most_queries, queries_per_batch) > 99, false) as is_query_list_cut,
     coalesce(most_waits >= 50, false) as is_wait_list_cut,
     coalesce(reaches_back, false) as reaches_back,
-    coalesce(tables_sent, []) as tables_sent,
+    list_filter([
+        if(query_seconds is null, 'queries', null),
+        if(query_seconds is null, 'restarts', null),
+        if(query_seconds is null, 'plan flips', null),
+        if(wait_seconds is null, 'waits', null),
+        if(probed_seconds is null, 'outages', null),
+        if(list_contains(tables_sent, 'config_snapshot'), null, 'config changes'),
+        if(list_contains(tables_sent, 'size_snapshot'), null, 'table growth'),
+        if(list_contains(tables_sent, 'index_usage_snapshot'), null, 'index use')
+    ], lambda name: name is not null) as unseen,
+    len(unseen) < 8 or (not is_retired and registered_at < ended_at) as is_expected,
     count(query_seconds) over (partition by instance_id) = 2 as is_compared
 from instances
 cross join periods
@@ -100,9 +110,4 @@ left join health using (side, instance_id)
 left join sent using (side, instance_id)
 where instance_id = latest_id
 -- An instance that did not exist then is not missed, unless there is no other.
-qualify
-    bool_or(
-        coalesce(query_seconds, wait_seconds, probed_seconds) is not null
-        or (not is_retired and registered_at < ended_at)
-    ) over (partition by instance_id)
-    or count(*) over () = 2
+qualify bool_or(is_expected) over (partition by instance_id) or not bool_or(is_expected) over ()

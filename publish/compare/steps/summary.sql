@@ -49,32 +49,37 @@ told as (
 by_query as (
     select
         rank,
+        $duration(change_ms_per_hour) || ' per hour' as amount,
+        first_seen_dt >= cast(periods.started_at as date) as is_first_seen,
         format(
             '"{}"{} {}.',
             title,
             if(instances_compared > 1, ' on ' || instance_name, ''),
             case
-                when status = 'new' then 'is new, and takes ' || $duration(change_ms_per_hour) || ' per hour'
-                when status = 'vanished' then 'no longer runs, and took ' || $duration(change_ms_per_hour) || ' per hour'
+                when status = 'new'
+                    then if(is_first_seen, 'is new', 'did not run in the earlier period') || ', and takes ' || amount
+                when status = 'vanished' then 'did not run in the later period, and took ' || amount
                 when status = 'entered the list' then 'entered DBTower''s list, and may have run before'
                 when status = 'left the list' then 'left DBTower''s list, and may still run'
                 when status like '% calls' and not coalesce(latency_ratio >= 2, false)
-                    then format('went from {:,.0f} to {:,.0f} calls per hour', before_calls_per_hour, after_calls_per_hour)
+                    then 'went from ' || $count(before_calls_per_hour)
+                    || ' to ' || $count(after_calls_per_hour) || ' calls per hour'
                 else 'went from ' || $duration(before_avg_ms) || ' to ' || $duration(after_avg_ms) || ' a call'
             end
         ) as sentence
     from told
     cross join total
+    inner join periods on side = 'before'
 ),
 
 by_wait as (
     select format(
-        'The wait that changed most is {} ({}){}: from {:.3g} to {:.3g} sessions on average.',
+        'The wait that changed most is {} ({}){}: from {} to {} sessions on average.',
         event_label,
         category_label,
         if((select count(*) from sides) > 2, ' on ' || instance_name, ''),
-        round(before_avg_sessions, 4),
-        round(after_avg_sessions, 4)
+        $count(before_avg_sessions),
+        $count(after_avg_sessions)
     ) as sentence
     from waits
     where

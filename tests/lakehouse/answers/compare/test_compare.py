@@ -145,6 +145,12 @@ def test_an_instance_that_was_silent_on_one_side_is_named_and_left_out(fleet):
     assert "Nothing was observed on silent in the later period. The totals leave that out." in fleet["notes"]
 
 
+def test_an_empty_section_is_no_all_clear_on_what_was_not_observed(capsys, env):
+    table = command(capsys, env, "compare", "--instance", "silent", "--after", AFTERNOON).out
+    assert "Database time cannot be compared" in table
+    assert "Outages: not observed.\n" in table and "Restarts: not observed after." in table
+
+
 def test_an_instance_that_was_registered_again_keeps_its_history(fleet):
     row = of(fleet["queries"], "moved")["q"]
     assert (row["status"], row["before_avg_ms"], row["after_avg_ms"]) == ("slower", 2, 8)
