@@ -5,7 +5,7 @@ from datetime import datetime
 from tests.dbt.operations.fleet import HOUR, MINUTE, Fleet, march, times
 
 BEFORE, AFTER = 3, 10
-HOSTILE = "SELECT <script>alert(1)</script> \x1b[2J [bold]"
+HOSTILE = "SELECT <script>alert(x)</script> \x1b[2J [bold]"
 LATER = march(AFTER)
 
 

@@ -194,8 +194,8 @@ def test_text_from_the_source_stays_text_in_the_terminal_and_on_the_page(capsys,
     assert command(capsys, env, *args, "--out", str(tmp_path / "new/page.html")).status == 0
     page = (tmp_path / "new/page.html").read_text("utf-8")
 
-    assert "<script>alert(1)</script>" in table and "\x1b" not in table + page
-    assert "&lt;script&gt;alert(1)" in page and "<script" not in page
+    assert "<script>alert(x)</script>" in table and "\x1b" not in table + page
+    assert "&lt;script&gt;alert(x)" in page and "<script" not in page
     assert "6 more, together +3.3 s per hour" in table
     assert "<title>2026-03-10 15:00 UTC: 24 s per hour</title>" in page
     assert "http" not in page.replace("http-equiv", "")
