@@ -33,12 +33,11 @@ def unfinished(erasures: Erasures) -> list[str]:
 
 @contextmanager
 def offloading(settings: Settings) -> Iterator[None]:
-    """No failure in here stops the offload, which reports a storage that is down by itself."""
-    before = None
+    """Only a storage that cannot be read is an error here, as it is for the offload itself."""
+    before = known_erasures(settings.store, settings.home)
+    for line in unfinished(before):
+        log.warning("%s", line)
     with suppress(LakehouseError, OSError):
-        before = known_erasures(settings.store, settings.home)
-        for line in unfinished(before):
-            log.warning("%s", line)
         # So that the erasures outlive the storage.
         save_erasures([home_store(settings.home)], before)
         if applied_stamp(settings.store, "archive") not in ("", before.stamp):
@@ -46,13 +45,11 @@ def offloading(settings: Settings) -> Iterator[None]:
             note_applied(settings.store, "archive", "")
             note_applied(settings.store, "lake", "")
             note_applied(home_store(settings.home), "home", "")
-    try:
-        yield
-    finally:
-        with suppress(LakehouseError, OSError):
-            if before and known_erasures(settings.store, settings.home).stamp != before.stamp:
-                # Another host has erased a text meanwhile, and we may have written it again.
-                note_applied(settings.store, "archive", "")
+    yield
+    with suppress(LakehouseError, OSError):
+        if known_erasures(settings.store, settings.home).stamp != before.stamp:
+            # Another host has erased a text meanwhile, and we may have written it again.
+            note_applied(settings.store, "archive", "")
 
 
 def catch_up(settings: Settings, writer: "Writer") -> None:
