@@ -90,7 +90,7 @@ def test_a_query_leads_to_its_whole_text_its_plans_and_a_chart_that_marks_what_h
     open_dashboard, demo_lake
 ):
     [flip] = demo_lake.rows(
-        "select flip.*, dim_query.query_text as whole from mart_plan_regression as flip "
+        "select flip.*, dim_query.masked_text as whole from mart_plan_regression as flip "
         "join dim_query using (instance_id, query_id) "
         "where verdict = 'REGRESSED' order by flipped_at desc limit 1"
     )
