@@ -1,5 +1,7 @@
 """A large fleet's report stays small, and says what it left out. The benchmark times its opening."""
 
+from datetime import timedelta
+
 import pytest
 
 from benchmarks.wide_lake import widen
@@ -32,7 +34,7 @@ def test_three_hundred_instances_and_a_year_stay_under_15_mb(chromium, firefox, 
     for tab in (chromium, firefox):
         tab.open(path, f"instance/{name}")
         assert len(tab.attributes("#instance option", "value")) > 300
-        assert "All 365 days" in tab.text("#period")
+        assert f"{demo.today - timedelta(365)}.." in tab.attributes("#period option", "value")
         tab.click(f"#card-instance_queries a[href$='{query_id}']")
         assert tab.texts("#card-query_latency .plot svg")
         tab.go("search")
