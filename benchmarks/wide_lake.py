@@ -55,7 +55,6 @@ def widen(con: "DuckDBPyConnection", instances: int = 300, days: int = 365, quer
             changes |= {name: f"{name} + 1000 * copy" for name in ("instance_id", "latest_instance_id")}
             changes["instance_name"] = "instance_name || '-' || copy"
             changes["finding_id"] = "'f' || md5(finding_id || copy)[:6]"
-            changes["team_label"] = "team_label || '-' || copy % 5"
             changes |= {name: f"{name} * (0.5 + random())" for name in _NOISY}
             changes["total_bytes"] = "total_bytes * (1 + random() / 50)"
         if table in _HISTORIES:
