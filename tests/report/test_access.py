@@ -34,6 +34,8 @@ PHONE_FAULTS = """() => {
     const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     if (pills.some((pill, at) => pills.slice(0, at).some(other => overlap(pill, other))))
         faults.push("pills overlap");
+    for (const pill of all("td > .pill"))
+        if (pill.offsetWidth > pill.parentElement.offsetWidth + 1) faults.push(`spills: ${pill.innerText}`);
     for (const name of all(".card a.name"))
         if (name.offsetHeight > 40) faults.push(`broken: ${name.innerText}`);
     scrollTo(0, 2000);
