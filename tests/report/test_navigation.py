@@ -133,3 +133,12 @@ def test_a_sorted_table_stays_sorted(chromium, report):
 def test_an_address_that_leads_nowhere_says_why(chromium, report, address, words):
     chromium.open(report, address)
     assert words in chromium.text()
+
+
+def test_a_typed_date_is_one_step_of_the_history(chromium, report):
+    chromium.open(report, "changes")
+    chromium.js("() => document.getElementById('from').focus()")
+    chromium.press("ArrowDown", "ArrowDown", "ArrowDown")
+    assert "from=" in chromium.address
+    chromium.back()
+    assert chromium.address == "changes"

@@ -47,7 +47,17 @@ export function startControls(show) {
   for (const input of [from, to]) {
     // While a year is being typed, the value passes through 0002, 0020 and 0202.
     const isWhole = () => !input.value || (parseDay(input.value) ?? -1) >= 0;
-    input.addEventListener("change", () => isWhole() && go(addressOf(null, { [input.id]: input.value })));
+    // One entry of the history for a date, not one for each digit.
+    /** @type {string | null} */
+    let written = null;
+    input.addEventListener("blur", () => (written = null));
+    input.addEventListener("change", () => {
+      const address = addressOf(null, { [input.id]: input.value });
+      if (!isWhole() || address === location.hash) return;
+      if (written === location.hash) location.replace(address);
+      else go(address);
+      written = address;
+    });
   }
   fill(
     byId("filters"),
