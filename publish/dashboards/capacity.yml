@@ -35,22 +35,24 @@ cards:
 
   growth_by_month:
     title: Growth by month
-    about: The tables' size, from its first to its last measure in each calendar month. Largest growth first.
+    about: The tables' size, from the end of the month before, or else its first measure. Largest growth first.
     when: past
     dates: [month, last_dt]
     sql: |
       with months as (
         select
           instance_id,
-          cast(date_trunc('month', dt) as date) as month,
+          month,
           least(last_day(min(dt)), $newest_day) as last_dt,
           count(distinct dt) as days_measured,
-          arg_min(total_bytes, captured_at) as first_bytes,
           arg_max(total_bytes, captured_at) as last_bytes,
-          if(days_measured > 1, last_bytes - first_bytes, null) as growth_bytes
-        from $facts(fct_instance_size_daily)
+          if(lag(month) over in_order = month - interval 1 month, lag(last_bytes) over in_order, null) as carried_bytes,
+          coalesce(carried_bytes, arg_min(total_bytes, captured_at)) as first_bytes,
+          if(days_measured > 1 or carried_bytes is not null, last_bytes - first_bytes, null) as growth_bytes
+        from (select *, cast(date_trunc('month', dt) as date) as month from $facts(fct_instance_size_daily))
         where true $fleet
         group by instance_id, month
+        window in_order as (partition by instance_id order by month)
       )
       select months.*, instance_name
       from months join dim_instance using (instance_id)
