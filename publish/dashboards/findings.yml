@@ -84,7 +84,7 @@ cards:
       since_dt: [Breached on, day]
       reason: [Why, note]
     opens: instance_uptime
-    empty: No uptime target was missed in these months.
+    empty: No uptime target was missed in these months. One that is not over counts once its whole budget is spent.
     judged: from mart_uptime_monthly where slo_status <> 'insufficient_coverage' $period(month, last_dt, 90)
     unjudged: it was probed too little to judge
     rests_on: [health_sample]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from elt.errors import LakehouseError, first_line
 from publish.dashboards import load_dashboards
 from publish.dashboards.model import Card, Dashboard, Display, Kind, Scope, When
-from publish.dashboards.observed import unobserved
+from publish.dashboards.observed import unobserved, unobserved_on_dates
 from publish.dashboards.sql import card_sql, filters_in
 from publish.lake import NOTHING_PUBLISHED
 from publish.report import charts, fleet, index, rows, series, tables
@@ -94,6 +94,12 @@ def _content(con: "DuckDBPyConnection", filters: Mapping[str, object], zone: tzi
     cards = [card for board in boards for card in board.cards if card.display is not Display.RANKING]
     found = {card.key: _series(reader, card) if card.is_chart else _rows(reader, card) for card in cards}
     blind = _blind_spots(reader, [card for board in boards for card in board.cards])
+    partial = fleet.partly_chosen(reader)
+    # A team's row adds up all its instances, so it would tell of those that the filters keep out.
+    found = {
+        key: [row for row in items if rows.owner(row).get("team") not in partial["team"]]
+        for key, items in found.items()
+    }
     named = {
         key for card in cards if not card.is_chart for row in found[card.key] if (key := rows.query_key(row))
     }
@@ -109,7 +115,11 @@ def _content(con: "DuckDBPyConnection", filters: Mapping[str, object], zone: tzi
         for card in cards
     ]
     others = {
-        "observed": {"days": fleet.observed_days(reader), "why": index.reasons(blind)},
+        "observed": {
+            "days": fleet.observed_days(reader),
+            "judged": fleet.judged_days(reader, cards),
+            "why": index.reasons(blind),
+        },
         "marks": {"items": rows.marks(datasets)},
     }
     held = [
@@ -119,7 +129,13 @@ def _content(con: "DuckDBPyConnection", filters: Mapping[str, object], zone: tzi
     [snapshot] = reader.rows("from current_snapshot()")
     titles = {key: query.title for key, query in queries.items()}
     sections = [
-        (board, [_panel(card, found, blind[card.key], len(instances), titles, zone) for card in board.cards])
+        (
+            board,
+            [
+                _panel(reader, card, found, blind[card.key], len(instances), titles, zone)
+                for card in board.cards
+            ],
+        )
         for board in boards
         if board.scope is Scope.FLEET
     ]
@@ -131,7 +147,7 @@ def _content(con: "DuckDBPyConnection", filters: Mapping[str, object], zone: tzi
         current_instances=sum(row["collection_enabled"] and not row["is_retired"] for row in instances),
         filters={name: value for name, value in reader.filters.items() if value},
         sections=sections,
-        index=index.index(reader, boards, instances, held, queries_seen),
+        index=index.index(reader, boards, instances, held, queries_seen) | {"partlyChosen": partial},
         blocks=lay_out(datasets, others, {key: queries[key] for key in deserving}, _room_beside(sections)),
         past=(reader.first, reader.last) if reader.is_past else None,
         zone=zone,
@@ -186,6 +202,7 @@ def _blind_spots(reader: Reader, cards: Sequence[Card]) -> dict[str, list[Row]]:
 
 
 def _panel(
+    reader: Reader,
     card: Card,
     found: Mapping[str, list[Row]],
     blind: list[Row],
@@ -195,8 +212,13 @@ def _panel(
 ) -> Panel:
     panel = Panel(card, "instance" in filters_in(card_sql(card, card.sql)), unobserved=blind)
     if card.is_chart or card.key not in found:
-        return panel
+        return replace(panel, unobserved=())
     if found[card.key]:
         return replace(panel, table=tables.table(card, found[card.key], set(), titles, zone))
+    if rows.is_by_team(card) and reader.is_narrowed:
+        return panel
+    if card.dates and (card.rests_on or card.judged):
+        blind = reader.rows(card_sql(card, unobserved_on_dates(card)))
+        panel = replace(panel, unobserved=blind)
     is_any_seen = sum(not row["is_partial"] for row in blind) < instances
     return replace(panel, why_empty=card.empty if is_any_seen else "")

@@ -1,8 +1,10 @@
 """The report's instances, and the days on which each was observed."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from elt.errors import UsageError
+from publish.dashboards.model import Card
 from publish.dashboards.words import ENGINES
 from publish.report import units
 from publish.report.reader import CHOSEN_INSTANCES, Reader, Row, day_number
@@ -44,6 +46,41 @@ def describe(instances: list[Row]) -> list[Row]:
         )
         names.add(name)
     return described
+
+
+def partly_chosen(reader: Reader) -> dict[str, list[str]]:
+    """The engines and the teams of which the filters choose only some instances."""
+    is_chosen = f"instance_id in (select instance_id from {CHOSEN_INSTANCES})"
+    return {
+        label: [
+            units.text(row["value"])
+            for row in reader.rows(
+                f"select {value} as value from dim_instance where instance_id = latest_instance_id "
+                f"group by all having bool_or({is_chosen}) and not bool_and({is_chosen}) order by all"
+            )
+        ]
+        for label, value in {"engine": "lower(engine)", "team": "coalesce(team_label, '')"}.items()
+    }
+
+
+def judged_days(reader: Reader, cards: Sequence[Card]) -> dict[str, dict[int, list[list[int]]]]:
+    """By card and instance, the runs of days that it judged, if that depends on the dates."""
+    judged: dict[str, dict[int, list[list[int]]]] = {}
+    for card in cards:
+        if not (card.judged and "$period" in card.judged):
+            continue
+        by_instance = judged[card.key] = defaultdict(list)
+        for span in reader.rows(
+            f"select instance_id, {card.dates[0]} as first, {card.dates[-1]} as last "
+            f"from ({card.judged}) where true $fleet order by all"
+        ):
+            runs = by_instance[span["instance_id"]]
+            first, last = day_number(span["first"]), day_number(span["last"])
+            if runs and first <= runs[-1][1] + 1:
+                runs[-1][1] = max(last, runs[-1][1])
+            else:
+                runs.append([first, last])
+    return judged
 
 
 def observed_days(reader: Reader) -> dict[str, dict[int, list[list[int]]]]:

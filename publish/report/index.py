@@ -9,7 +9,7 @@ from publish.dashboards.words import STATUSES
 from publish.report import fleet, units
 from publish.report.reader import Reader, Row, day_number
 
-_NOT_FOR_THE_BROWSER = ("sql", "judged", "unjudged", "subjects", "captions")
+_NOT_FOR_THE_BROWSER = ("sql", "judged", "subjects", "captions")
 
 
 def index(

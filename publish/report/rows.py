@@ -43,7 +43,7 @@ def for_browser(card: Card, row: Row, queries: Mapping[QueryKey, Query], zone: t
     made: Row = {
         "text": {name: words for name, cell in cells.items() if (words := units.in_words(*cell, zone))},
         "value": {name: value for name, cell in cells.items() if (value := _sortable(*cell)) is not None},
-        **_owner(row),
+        **owner(row),
     }
     if key := query_key(row):
         made["title"] = queries[key].title
@@ -67,7 +67,7 @@ def marks(datasets: Iterable[Dataset]) -> list[Row]:
     return list(found.values())
 
 
-def _owner(row: Row) -> Row:
+def owner(row: Row) -> Row:
     """A row is of an instance, and perhaps of a query. Failing that, it may be of an engine or of a team."""
     if row.get("instance_id") is not None:
         query = {} if row.get("query_id") is None else {"query": row["query_id"]}
@@ -75,6 +75,10 @@ def _owner(row: Row) -> Row:
     if row.get("engine"):
         return {"engine": row["engine"].lower()}
     return {"team": units.text(row["team_label"] or "")} if "team_label" in row else {}
+
+
+def is_by_team(card: Card) -> bool:
+    return card.columns[0].name == "team"
 
 
 def _day(value: date | None) -> int | None:

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from publish.report import units
+from publish.lake import connect
+from publish.report import render, units
+from publish.report.content import read_content
 from tests.report.odd import HELD, HOSTILE, LONG_QUERY
 from tests.support.small_lake import command
 
@@ -38,6 +40,25 @@ def test_an_empty_card_tells_an_all_clear_from_what_was_not_observed(chromium, r
     )
 
 
+def test_no_all_clear_is_given_for_what_was_never_judged(chromium, report, newest):
+    chromium.open(report, f"reliability?instance=wiki-mysql&to={newest - timedelta(1)}")
+    assert (
+        chromium.text("#card-failed_backups .empty")
+        == "Not observed: wiki-mysql (DBTower ran no backup of it)."
+    )
+    chromium.go("findings?instance=wiki-mysql")
+    assert "Findings are recorded only since" in chromium.text("#card-resolved")
+
+
+def test_a_new_instance_without_findings_gets_no_plain_all_clear(chromium, demo, tmp_path):
+    path = tmp_path / "new.html"
+    with connect(demo.settings.lake) as con:
+        con.execute("create temp table mart_findings as from mart_findings limit 0")
+        path.write_text(render(read_content(con, {"instance": "reports-pg"})), "utf-8")
+    chromium.open(path)
+    assert "days of history, too little for most verdicts" in chromium.text("#card-findings .empty")
+
+
 def test_dates_in_the_past_leave_out_the_present(tab, report, newest):
     last = newest.replace(day=1) - timedelta(1)
     dates = f"{last.replace(day=1)}..{last}"
@@ -68,6 +89,9 @@ def test_a_file_for_two_instances_and_a_past_month_holds_only_those(
     env = demo_lake.env | {"LAKEHOUSE_TIME_ZONE": "Asia/Seoul"}
     assert command(capsys, env, "report", "--out", str(path), *options).status == 0
 
+    without_scripts = path.read_text("utf-8").partition("</main>")[0]
+    assert "findings were not yet recorded then" in without_scripts
+    assert "No finding ended" not in without_scripts
     others = demo_lake.rows("from dim_instance where engine not in ('POSTGRESQL', 'ORACLE')")
     assert [row for row in others if row["instance_name"] in path.read_text("utf-8")] == []
     chromium.open(path, "instances")
@@ -75,6 +99,16 @@ def test_a_file_for_two_instances_and_a_past_month_holds_only_those(
     assert "Hours are in Asia/Seoul" in chromium.text("footer")
     chromium.go("queries")
     assert set(chromium.texts("#card-engine_latency td.engine")) == {"Oracle", "PostgreSQL"}
+    assert "whole fleet's PostgreSQL," in chromium.text("#card-engine_latency")
+    chromium.go("teams")
+    assert set(chromium.texts("#card-team_months td:first-child")) == {"finance"}
+    assert "only some of their instances: commerce" in chromium.text("#card-team_months")
+    assert '"team":"commerce"' not in chromium.js(
+        "() => document.querySelector('[data-block=\"card/team_load\"]').textContent"
+    )
+    team_growth = chromium.text("#card-team_load td[data-label=Growth]")
+    chromium.go("capacity?instance=ledger-oracle")
+    assert chromium.text("#card-growth_by_month td[data-label=Growth]") == team_growth
     for page in ("capacity", "instance/ledger-oracle"):
         chromium.go(page)
         assert max(days_named(chromium)) == last, page

@@ -4,7 +4,7 @@ import { chart } from "./chart.js";
 import { cursorOn } from "./cursor.js";
 import { block, index, instancesById } from "./data.js";
 import { element } from "./dom.js";
-import { emptyNote, leftOutNote } from "./empty.js";
+import { emptyNote, groupNote, leftOutNote } from "./empty.js";
 import { eventLanes, happenings } from "./events.js";
 import { findingList, isAcknowledged } from "./findings.js";
 import { dayInWords, daysInWords, decimal } from "./format.js";
@@ -55,8 +55,10 @@ export async function drawCard(card, part, view) {
     ? await loneChart(card, part, view)
     : rows.length > 0 && rowsBody(card, rows, view);
   const leftOut = rowsLeftOut(part, view);
-  if (!body && !leftOut) return card.optional ? null : cardFrame(card, period, await emptyNote(card, view));
-  return cardFrame(card, period, [body, leftOutNote(leftOut, "row")], tally(card, rows));
+  const groups = groupNote(card, view);
+  if (!body && !leftOut && !groups)
+    return card.optional ? null : cardFrame(card, period, await emptyNote(card, view));
+  return cardFrame(card, period, [groups, body, leftOutNote(leftOut, "row")], tally(card, rows));
 }
 
 /**

@@ -1,7 +1,10 @@
 // What an empty card says: what was looked at, and what could not be.
 import { block, index } from "./data.js";
 import { element } from "./dom.js";
-import { listed, several } from "./format.js";
+import { dayInWords, listed, several } from "./format.js";
+import { overlaps, partlyChosen } from "./narrow.js";
+
+const DAYS_FOR_TRENDS = 14;
 
 /**
  * @param {Card} card
@@ -10,13 +13,18 @@ import { listed, several } from "./format.js";
 export async function emptyNote(card, view) {
   /** @type {Observed} */
   const observed = await block("observed");
-  if (
-    card.columns.some((column) => column.kind === "finding") &&
-    card.dates.length &&
-    view.last < index.findingsSince
-  ) {
+  const isOfFindings = card.dates.length > 0 && card.columns.some((column) => column.kind === "finding");
+  if (isOfFindings && view.last < index.findingsSince)
     return element("p", { class: "empty" }, "Findings were not yet recorded on these days.");
-  }
+  const since =
+    isOfFindings &&
+    view.from < index.findingsSince &&
+    element(
+      "p",
+      { class: "unobserved" },
+      `Findings are recorded only since ${dayInWords(index.findingsSince)}.`,
+    );
+  const judged = observed.judged[card.key];
   const isDated = card.dates.length > 0 && card.rests_on.length > 0;
   const span = isDated ? view.last - view.from + 1 : 1;
   const reasons = (!view.isPast && observed.why[card.key]) || {};
@@ -24,8 +32,11 @@ export async function emptyNote(card, view) {
   const blind = new Map();
   let [looked, whole] = [0, 0];
   for (const instance of view.instances) {
-    const [reason, isPartial] = reasons[instance.id] ?? [null, true];
-    const days = isDated ? daysObserved(observed, card, instance, view) : Number(isPartial);
+    const isUnjudged = judged && !judged[instance.id]?.some((run) => overlaps(run, view));
+    const [reason, isPartial] = isUnjudged
+      ? [card.unjudged, false]
+      : (reasons[instance.id] ?? [shortHistory(observed, card, instance), true]);
+    const days = isDated && !isUnjudged ? daysObserved(observed, card, instance, view) : Number(isPartial);
     if (days) looked++;
     if (days === span && !reason) {
       whole++;
@@ -57,7 +68,27 @@ export async function emptyNote(card, view) {
   const said = whole
     ? [element("p", {}, card.empty, lookedAt), caveats]
     : [caveats, looked > 0 && element("p", {}, qualified)];
-  return element("div", { class: "empty" }, said);
+  return element("div", { class: "empty" }, said, since);
+}
+
+/**
+ * What a card that adds up whole engines or teams does about filters that choose a part of one.
+ * @param {Card} card
+ * @param {View} view
+ */
+export function groupNote(card, view) {
+  const has = (/** @type {string} */ name) => card.columns.some((column) => column.name === name);
+  if (has("instance_name")) return null;
+  const engines = has("engine") ? partlyChosen("engine", view) : new Set();
+  const teams = has("team") ? Array.from(partlyChosen("team", view), (team) => team || "No team") : [];
+  const names = new Set(
+    view.instances.filter((each) => engines.has(each.engine)).map((each) => each.engineName),
+  );
+  const words = teams.length
+    ? `Left out, since the filters choose only some of their instances: ${listed(teams)}. Choose by team to see them.`
+    : names.size > 0 &&
+      `These figures are of the whole fleet's ${listed([...names])}, and not only of the chosen instances.`;
+  return words ? element("p", { class: "left-out" }, words) : null;
 }
 
 /**
@@ -72,6 +103,24 @@ export function leftOutNote(count, noun) {
     `To stay small, this file leaves out up to ${several(count, `more ${noun}`)}. For them, write a narrower one: `,
     element("code", {}, "lakehouse report --instance NAME --from DAY --to DAY"),
   );
+}
+
+/**
+ * A new instance has few findings, since most verdicts wait for a history.
+ * @param {Observed} observed
+ * @param {Card} card
+ * @param {Instance} instance
+ */
+function shortHistory(observed, card, instance) {
+  if (card.display !== "list") return null;
+  const first = Math.min(
+    ...card.rests_on.map((table) => observed.days[table]?.[instance.id]?.[0][0] ?? Infinity),
+  );
+  const days = index.newest - first + 1;
+  const isStartKnown = first > index.first || index.first === index.oldest;
+  return isStartKnown && days > 0 && days < DAYS_FOR_TRENDS
+    ? `only ${several(days, "day")} of history, too little for most verdicts`
+    : null;
 }
 
 /**

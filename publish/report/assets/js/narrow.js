@@ -1,4 +1,5 @@
 // Decides which cards and rows belong to a view.
+import { index } from "./data.js";
 
 /**
  * A verdict as of the newest day has no place in dates that end earlier.
@@ -21,15 +22,28 @@ export function overlaps(days, view) {
  * @template {Owned} Item
  * @param {Part<Item> | undefined} part
  * @param {View} view
- * @returns {Item[]} Those of the view's instances, or of their engines or teams.
+ * @returns {Item[]} Those of the view's instances, or of their engines or whole teams.
  */
 export function ownedBy(part, view) {
+  const partial = partlyChosen("team", view);
+  const wholeTeams = new Set(view.instances.map(({ team }) => team).filter((team) => !partial.has(team)));
   return (part?.items ?? []).filter((item) => {
     if (item.instance !== undefined) return view.ids.has(item.instance);
     if (item.engine !== undefined) return view.instances.some((instance) => instance.engine === item.engine);
-    if (item.team !== undefined) return view.instances.some((instance) => instance.team === item.team);
+    if (item.team !== undefined) return wholeTeams.has(item.team);
     return true;
   });
+}
+
+/**
+ * The engines or the teams of which the view has only some instances.
+ * @param {"engine" | "team"} label
+ * @param {View} view
+ */
+export function partlyChosen(label, view) {
+  const others = index.instances.filter((instance) => !view.ids.has(instance.id));
+  const outside = new Set([...index.partlyChosen[label], ...others.map((instance) => instance[label])]);
+  return new Set(view.instances.map((instance) => instance[label]).filter((value) => outside.has(value)));
 }
 
 /**

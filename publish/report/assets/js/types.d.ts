@@ -27,6 +27,8 @@ interface Card {
   display: string;
   columns: Column[];
   empty: string;
+  /** Why it may have no verdict on an instance. */
+  unjudged: string;
   when: "now" | "past" | "always";
   dates: string[];
   by: string | null;
@@ -96,6 +98,8 @@ interface Query {
 interface Observed {
   /** By source table and instance, the runs of days that have rows. */
   days: Record<string, Record<string, [number, number][]> | undefined>;
+  /** By card and instance, the runs of days that it judged, if that depends on the dates. */
+  judged: Record<string, Record<string, [number, number][] | undefined> | undefined>;
   /** By card and instance, why the card cannot speak of it as of the newest day. */
   why: Record<string, Record<string, [why: string, isPartial: boolean] | undefined> | undefined>;
 }
@@ -118,6 +122,8 @@ interface Index {
   /** The first day on which findings were recorded. */
   findingsSince: number;
   queriesSeen: number;
+  /** The engines and teams of which the file has only some instances. */
+  partlyChosen: Record<"engine" | "team", string[]>;
 }
 
 /** What the address asks for. */
