@@ -10,7 +10,7 @@ from elt.findings.acks import Ack, read_acks, record_acks
 from elt.findings.history import Episode, time_after
 from lakehouse.answers.findings.reading import Row, episodes_of
 from lakehouse.config.settings import Settings
-from lakehouse.upkeep.decisions import _on_record, _operator
+from lakehouse.upkeep.record import operator_name, recorded_reason
 from publish import ownership
 from publish.acknowledging import apply_ack, note_edit
 from publish.lake import connect
@@ -23,7 +23,7 @@ def acknowledge(
     settings: Settings, ids: Sequence[str], reason: str, until: date | None, undo: bool
 ) -> list[str]:
     """All of the findings or none. Returns what to tell."""
-    text = "" if undo and not reason.strip() else _on_record(reason)
+    text = "" if undo and not reason.strip() else recorded_reason(reason)
     if len(text) > _LONGEST_REASON:
         raise UsageError(f"--reason is over {_LONGEST_REASON:,} characters. Shorten it, or link to a ticket.")
 
@@ -38,7 +38,7 @@ def acknowledge(
         # A run may have published while this waited for the lock.
         rows, stored = read(con), read_acks(settings.store)
         times = [*(row["acked_at"] or datetime.min for row in rows), *(each.at for each in stored.values())]
-        at, operator = time_after(max(times)), _operator()
+        at, operator = time_after(max(times)), operator_name()
         episodes = [Episode.of(row) for row in rows]
         acks = [
             Ack(

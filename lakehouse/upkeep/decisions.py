@@ -1,8 +1,6 @@
 """What an operator can decide, on the record: to hold a day, to accept one, and to adopt another source."""
 
 import difflib
-import getpass
-import os
 from collections.abc import Sequence
 from datetime import date
 
@@ -18,12 +16,12 @@ from lakehouse.config.settings import Settings
 from lakehouse.pipeline.access import archive_of, source_session
 from lakehouse.pipeline.stages.gating import gate_lock
 from lakehouse.pipeline.stages.offloading import save_apart
-from lakehouse.redaction import redact
+from lakehouse.upkeep.record import operator_name, recorded_reason
 
 
 def hold(settings: Settings, chosen: Sequence[date], reason: str, instance_names: Sequence[str]) -> list[str]:
     """Take these days, or only these instances' rows on them, out of the build. Returns what to tell."""
-    whole = Hold(reason=_on_record(reason), operator=_operator(), at=clock.now())
+    whole = Hold(reason=recorded_reason(reason), operator=operator_name(), at=clock.now())
     entries = [
         whole.model_copy(update={"instance_id": id_, "instance_name": name})
         for name in instance_names
@@ -48,7 +46,7 @@ def hold(settings: Settings, chosen: Sequence[date], reason: str, instance_names
 
 def accept(settings: Settings, day: date, reason: str) -> list[str]:
     """Lift an operator's holds on the day, and admit it in spite of a gap. Returns what to tell."""
-    text, operator, lines = _on_record(reason), _operator(), []
+    text, operator, lines = recorded_reason(reason), operator_name(), []
     with gate_lock(settings):
         holds = Holds(settings.store).by_day.get(day, [])
         release = {"is_release": True, "reason": text, "operator": operator, "at": clock.now()}
@@ -66,7 +64,7 @@ def accept(settings: Settings, day: date, reason: str) -> list[str]:
 
 def adopt(settings: Settings, reason: str) -> list[str]:
     """Go on with the source that the settings name, although it is not the archived DBTower."""
-    text, archive = _on_record(reason), archive_of(settings)
+    text, archive = recorded_reason(reason), archive_of(settings)
     before = read_reuses(settings.store)
     with source_session(settings) as session:
         try:
@@ -79,7 +77,7 @@ def adopt(settings: Settings, reason: str) -> list[str]:
             ]
         # Its rows for days that are archived already will never join them.
         folder = save_apart(settings, session)
-    adoption = Adoption(server=found.server, reason=text, operator=_operator(), at=clock.now())
+    adoption = Adoption(server=found.server, reason=text, operator=operator_name(), at=clock.now())
     update_origin(settings.store, lambda origin: origin.adoptions.append(adoption))
     identity.record_source(archive, found)
     reuses = [each for each in read_reuses(settings.store) if each not in before]
@@ -106,16 +104,3 @@ def _instance_ids(settings: Settings, name: str, chosen: Sequence[date]) -> list
     nearest = difflib.get_close_matches(name[:100], {other for _, other in known}, cutoff=0)
     hint = f" The nearest are: {', '.join(nearest)}." if nearest else ""
     raise UsageError(f"The archive has no instance named '{name[:100]}' on {days.describe(chosen)}.{hint}")
-
-
-def _on_record(reason: str) -> str:
-    if not reason.strip():
-        raise UsageError("--reason is empty. Say why, for the record.")
-    return redact(reason.strip()).encode(errors="replace").decode()
-
-
-def _operator() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return f"uid {os.getuid()}"

@@ -18,7 +18,7 @@ from elt.postgres import Session
 from elt.storage.store import url
 from lakehouse.config.settings import Settings
 from lakehouse.redaction import redact
-from lakehouse.upkeep.decisions import _operator
+from lakehouse.upkeep.record import operator_name
 from publish.selection import COLUMNS, NO_LABEL, Instance, Selection, applies_to
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def record(
     if at and at > clock.now() + _FURTHEST_AHEAD:
         raise UsageError("--at is over a day from now. Mark an event once it has happened.")
     scope = _scope(settings, selection, allow_unknown)
-    mark = Mark.new(words, at or clock.now().replace(microsecond=0), scope, _operator())
+    mark = Mark.new(words, at or clock.now().replace(microsecond=0), scope, operator_name())
     return record_mark(settings.store, mark, same_within=timedelta(0) if at else RETRY_WINDOW)
 
 
@@ -68,7 +68,7 @@ def remove(settings: Settings, given: Sequence[str]) -> list[Mark]:
             ) from None
         found[mark.id] = mark
     for mark in found.values():
-        remove_mark(settings.store, mark, _operator())
+        remove_mark(settings.store, mark, operator_name())
     return list(found.values())
 
 

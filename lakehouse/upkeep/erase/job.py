@@ -15,9 +15,9 @@ from lakehouse.config.settings import Settings
 from lakehouse.pipeline.access import erasure_lock
 from lakehouse.terminal import progress
 from lakehouse.upkeep import backup
-from lakehouse.upkeep.decisions import _on_record, _operator
 from lakehouse.upkeep.erase import places
 from lakehouse.upkeep.erase.refusal import Census, check_text
+from lakehouse.upkeep.record import operator_name, recorded_reason
 from publish.lock import locked
 
 # By the name of the place.
@@ -41,7 +41,7 @@ def search(settings: Settings, sought: Sought) -> Result:
 
 def erase(settings: Settings, sought: Sought, reason: str) -> Result:
     """Safe to kill: the record is written first, and each replacement is whole and can be repeated."""
-    reason = _on_record(sought.erase(reason))
+    reason = recorded_reason(sought.erase(reason))
     with _job(settings, sought, alone=True) as job:
         found = left = job.first_search()
         for _ in range(_ROUNDS):
@@ -104,7 +104,7 @@ class _Job:
             salt = token_hex(16)
             erasures.by_id[token_hex(4)] = Erasure(
                 at=clock.now(),
-                operator=self._sought.erase(_operator()),
+                operator=self._sought.erase(operator_name()),
                 reason=reason,
                 rows=archived_rows(hits),
                 salt=salt,
