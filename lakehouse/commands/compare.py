@@ -73,6 +73,7 @@ def compare(
     from lakehouse.answers.compare import document, text
     from lakehouse.answers.compare.question import Question, answer
     from lakehouse.config.settings import load_settings
+    from publish.files import write_whole
 
     comparison = answer(load_settings(), Question(selection, before, after, around, hours, literals))
     if output is None and out is not None:
@@ -89,7 +90,7 @@ def compare(
     if out is None:
         print(written, flush=True)
         return
-    path = out.expanduser().resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(written + "\n", "utf-8")
-    terminal.say(str(path))
+    path = out.expanduser()
+    write_whole(path, f"{written}\n".encode())
+    if path.is_file():
+        terminal.say(str(path.resolve()))

@@ -9,12 +9,12 @@ from base64 import b64encode
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
 from pathlib import Path
-from uuid import uuid4
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from elt import clock
+from publish.files import write_whole
 from publish.lake import Lake, connect
 from publish.literals import show_literals
 from publish.report import units
@@ -42,15 +42,8 @@ def write_report(
         if literals:
             show_literals(con)
         content = read_content(con, filters or {}, zone)
-    page = render(content)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}.html")
-    try:
-        # The page allows its scripts by their hashes, so their line ends must stay as they are.
-        draft.write_bytes(page.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # The page allows its scripts by their hashes, so their line ends must stay as they are.
+    write_whole(path, render(content).encode())
 
 
 def render(content: Content) -> str:
