@@ -1,5 +1,6 @@
 """`lakehouse queries`"""
 
+import re
 from typing import Annotated
 
 import typer
@@ -100,6 +101,8 @@ def queries(
             return
         period = search.published_period(con, since, until, search.DEFAULT_DAYS)
         heaviest = search.search(con, chosen, text if text.strip() else "", period, limit or _LISTED)
+    if not heaviest.matches and re.fullmatch(r"--[a-z][a-z-]*(=.*)?", text):
+        raise UsageError(f"{text[:60]} is no option, and no query's text has it. --help lists the options.")
     if output.is_for_people:
         show_found(output.page(), heaviest, text.strip(), str(chosen))
         return

@@ -16,6 +16,10 @@ from publish.report.units import in_words, several
 _NUMBERS = ("time", "share", "calls", "mean", "days seen")
 _LEGEND = f"{UNOBSERVED} is not observed, which is not idle: DBTower keeps each instance's top 100 queries."
 _AT_LEAST = "≥ marks a lower bound: calls may be missing, as after a restart."
+_NO_CALLS = (
+    "0 calls means that its counters stood still. What it did before DBTower first listed it is not counted, "
+    "so a statement that ran only once shows 0."
+)
 _NAMED_INSTANCES = 10
 
 
@@ -30,8 +34,7 @@ def show_found(page: Document, found: Found, text: str, chosen: str) -> None:
         holding = f" with '{text}'" if text else ""
         page.heading(f"{part}{what}{holding}{where}, by total time in {found.period} (UTC days)")
         _list(page, found.rows, found.period)
-        bounds = _AT_LEAST if any(row["is_lower_bound"] for row in found.rows) else ""
-        page.paragraph(f"share is of its instance's query time. {_LEGEND} {bounds}")
+        page.paragraph(" ".join(["share is of its instance's query time.", _LEGEND, *_caveats(found.rows)]))
     if found.unobserved:
         page.paragraph(f"Not observed in these days: {_some(found.unobserved)}.")
     if found.rows:
@@ -80,6 +83,12 @@ def _list(page: Document, rows: Sequence[Row], period: Period) -> None:
     page.table(header, cells, _NUMBERS)
 
 
+def _caveats(rows: Sequence[Row]) -> list[str]:
+    has_bound = any(row["is_lower_bound"] for row in rows)
+    has_zero = any(row["calls"] == 0 and not row["is_lower_bound"] for row in rows)
+    return [_AT_LEAST] * has_bound + [_NO_CALLS] * has_zero
+
+
 def _totals(row: Row) -> tuple[str, str, str]:
     bound = "≥ " if row["is_lower_bound"] else ""
     return (
@@ -114,7 +123,7 @@ def _load(page: Document, history: Row, period: Period) -> None:
     rows = [(str(start), str(len(group)), *_totals(_sum(group))) for start, group in groups]
     page.table((unit, "days seen", "time", "calls", "mean"), rows, _NUMBERS)
     has_gaps = len(days) <= (period.last - first).days
-    if notes := [_LEGEND] * has_gaps + [_AT_LEAST] * history["is_lower_bound"]:
+    if notes := [_LEGEND] * has_gaps + _caveats([history]):
         page.paragraph(" ".join(notes))
 
 

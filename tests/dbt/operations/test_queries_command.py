@@ -94,6 +94,7 @@ def test_a_negative_id_and_the_start_of_a_digest_can_be_typed(queries):
         (("--id", NEGATIVE_ID, "--team", "shop"), "but it has on texts"),
         (("--team", "serch"), "The nearest are: search"),
         (("x", "--id", "a"), "not both"),
+        (("--json",), "--json is no option"),
         (("--to", "2020-01-01"), "It runs from 2026-02-20 to 2026-03-31"),
     ],
 )
