@@ -30,13 +30,13 @@ STEPS = (
 Narrowing = Callable[[str, int], str]
 
 # After a gap, an hour holds all that was counted since the last sample. What lies before the period's start
-# is taken off in proportion. Half an hour is allowed for the collector's own pace.
+# is taken off in proportion. A quarter of an hour is allowed for the collector's own pace.
 _HOURS = """(
     select
         facts.*,
         facts.dt + to_hours(facts.hour) as hour_at,
         epoch(hour_at - started_at) + 3600 as seconds_in,
-        if(observed_seconds > seconds_in + 1800, seconds_in / observed_seconds, 1) as share_inside
+        if(observed_seconds > seconds_in + 900, seconds_in / observed_seconds, 1) as share_inside
     from {days} as facts
     inner join periods using (side)
     where hour_at >= started_at and hour_at < ended_at

@@ -74,7 +74,8 @@ def parse_period(option: str, text: str, zone: tzinfo) -> Period:
             if not (period.length or period.is_days)
             else "runs backwards"
         )
-        raise UsageError(f"{option} {text[:60]} {fault}. Give the earlier end first.")
+        overnight = "" if period.is_days else ", or if it passes midnight, the day of each end"
+        raise UsageError(f"{option} {text[:60]} {fault}. Give the earlier end first{overnight}.")
     if period.length.days > days.MAX_RANGE_DAYS:
         raise UsageError(f"{option} {text[:60]} is over ten years long. Check the year.")
     return period

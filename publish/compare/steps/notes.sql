@@ -16,6 +16,22 @@ unpublished as (
     group by period
 ),
 
+-- A first sighting closes no interval, so a statement that ran only once has counters that never move.
+uncounted as (
+    select
+        side,
+        list(distinct '"' || title || '"' order by '"' || title || '"') as titles,
+        list(distinct instance_name order by instance_name) as names
+    from query_sums
+    inner join sides using (side, instance_id)
+    inner join periods using (side)
+    inner join dim_query using (instance_id, query_id)
+    where
+        query_sums.time_ms = 0 and latency_calls = 0 and seconds < query_seconds
+        and first_seen_dt >= cast(started_at as date)
+    group by side
+),
+
 -- In these sentences, @ stands for the instances and # for the periods that they are true of.
 remarks as (
     select
@@ -46,7 +62,7 @@ remarks as (
             case
                 when engine = 'MONGODB' and is_compared
                     then 'MongoDB (@) reports only what its profiler still holds. Its calls and database time '
-                    || 'are lower bounds, and its restarts do not show: go by latency.'
+                    || 'are lower bounds: go by latency.'
             end
         ]) as remark
     from sides
@@ -60,7 +76,7 @@ worded as (
             remark,
             '#',
             case
-                when count(*) = 2 then 'each period'
+                when count(*) = 2 then if(topic = 1, 'either period', 'each period')
                 when min(side) = 'before' then 'the earlier period'
                 else 'the later period'
             end
@@ -94,6 +110,14 @@ from (
             end
         ) as note
     from unpublished
+    union all
+    select 0, concat(
+        'New on DBTower''s list in the ', if(side = 'before', 'earlier', 'later'), ' period, and idle since: ',
+        array_to_string(titles[:3], ', '), if(len(titles) > 3, format(' and {} more', len(titles) - 3), ''),
+        ' on ', if(len(names) > 3, len(names) || ' instances', array_to_string(names, ', ')),
+        '. What ran before it was first listed is in no total, so a heavy statement that ran once may be missing.'
+    )
+    from uncounted
     union all
     select topic, note from named
     union all

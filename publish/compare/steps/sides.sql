@@ -90,7 +90,7 @@ select
     coalesce(reaches_back, false) as reaches_back,
     list_filter([
         if(query_seconds is null, 'queries', null),
-        if(query_seconds is null, 'restarts', null),
+        if(query_seconds is null or engine = 'MONGODB', 'restarts', null),
         if(query_seconds is null, 'plan flips', null),
         if(wait_seconds is null, 'waits', null),
         if(probed_seconds is null, 'outages', null),

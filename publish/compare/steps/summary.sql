@@ -17,7 +17,11 @@ total as (
                 $duration(before_ms_per_hour),
                 $duration(after_ms_per_hour)
             )
-        end as sentence,
+        end || if(
+            exists (from sides where is_compared and engine = 'MONGODB'),
+            ' MongoDB''s time is only a lower bound.',
+            ''
+        ) as sentence,
         0.05 * greatest(before_ms_per_hour, after_ms_per_hour) as notable_ms_per_hour,
         instances_compared
     from database_time

@@ -71,6 +71,11 @@ def others(fleet):
     for name, off in (("gap inside", (15, 17)), ("gap at start", (12, 14))):
         moments = [*ticks(BEFORE), *ticks(AFTER, off)]
         count(fleet, fleet.register(name), "q", (100, 2), (100, 2), moments)
+    name, missed = fleet.register("short gap"), times(march(AFTER, 13, 49), march(AFTER, 14, 20), 10 * MINUTE)
+    moments = [at for at in ticks(BEFORE) + ticks(AFTER) if at not in missed]
+    count(fleet, name, "q", (100, 2), (100, 2), moments)
+    count(fleet, name, "idle", (0, 0), (0, 0), moments)
+    count(fleet, name, "once", None, (0, 0), ticks(AFTER, off=(0, 15)))
     count(fleet, fleet.register("silent", team_label="shop"), "q", (9000, 9), None)
     count(fleet, fleet.register("restarted"), "q", (100, 2), (100, 2), reset_at=march(AFTER, 15, 29))
 

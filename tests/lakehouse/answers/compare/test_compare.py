@@ -134,8 +134,14 @@ def test_each_side_says_how_much_of_it_was_observed(compare):
     ]
     notes = " ".join(found["notes"])
     assert "Queries on gap inside were observed for only part of the later period" in notes
-    assert "Not observed on gap inside in each period: waits, outages, config" in notes
+    assert "Not observed on gap inside in either period: waits, outages, config" in notes
     assert "The lake lacks 5 UTC days from 2026-03-04 to 2026-03-09, between the periods" in notes
+
+
+def test_a_short_gap_and_a_statement_that_ran_once_are_named(fleet):
+    notes = " ".join(fleet["notes"])
+    assert "samples of gap at start, short gap reaches into the later period" in notes
+    assert 'list in the later period, and idle since: "SELECT once" on short gap. ' in notes
 
 
 def test_an_instance_that_was_silent_on_one_side_is_named_and_left_out(fleet):
@@ -175,6 +181,8 @@ def test_mongodb_is_judged_by_latency_when_its_profiler_is_full(fleet):
     row = of(fleet["queries"], "mongo")["find"]
     assert (row["status"], row["before_avg_ms"], row["after_avg_ms"]) == ("slower", 10, 50)
     assert any(note.startswith("MongoDB (mongo)") for note in fleet["notes"])
+    assert any(note.startswith("Not observed on mongo in either period: restarts") for note in fleet["notes"])
+    assert fleet["summary"][0].endswith("MongoDB's time is only a lower bound.")
 
 
 def test_a_mark_gives_the_time_and_the_instances_and_times_are_local(compare):
