@@ -16,6 +16,7 @@ from elt.archive.objects import Archive
 from elt.errors import LakehouseError, RefusedError, first_line
 from elt.findings.acks import read_acks
 from elt.findings.history import read_episodes
+from elt.marks import read_marks
 from elt.offload.identity import check_source
 from elt.postgres import Session
 from elt.specs import DATED, UNDATED
@@ -76,7 +77,7 @@ def verify(settings: Settings, session: Session | None, first: date | None, last
         raise next(iter(reader.unreadable.values()))
     _check_registries(archive)
     _check_odd_rows(archive)
-    _check_findings(archive)
+    _check_records(archive)
     return lines
 
 
@@ -87,10 +88,12 @@ def _check_registries(archive: Archive) -> None:
                 raise RefusedError(f"{partition.key} {problem}. Run `lakehouse run`, or `lakehouse restore`.")
 
 
-def _check_findings(archive: Archive) -> None:
+def _check_records(archive: Archive) -> None:
+    """Those that no day's comparison reads, and that the next build needs."""
     try:
         read_episodes(archive.store)
         read_acks(archive.store)
+        read_marks(archive.store)
     except DamagedRecordError as error:
         raise RefusedError(str(error)) from error
 

@@ -9,6 +9,7 @@ import pytest
 
 from elt import clock
 from elt.errors import UsageError
+from elt.findings import acks, history
 from elt.marks import Mark, find_mark, read_marks, record_mark
 from elt.transform import warehouse
 from lakehouse.config.settings import load_settings
@@ -145,6 +146,12 @@ def test_a_backup_brings_marks_back_and_no_removed_one(site, saved):
     lose(site, "control/marks")
     site.command("restore")
     assert [each.text for each in read_marks(site.store)] == ["kept"]
+
+
+@pytest.mark.parametrize("key", [RECORD, acks.KEY, history.KEY])
+def test_verify_names_a_damaged_record_that_the_next_build_needs(site, saved, key):
+    site.store.write(key, b"{", None)
+    assert f"{key} is damaged" in site.command("verify", expect=2).err
 
 
 @pytest.mark.slow
