@@ -16,7 +16,7 @@ from elt.findings.history import Episode, read_episodes, save_episodes
 from elt.findings.rows import HISTORY, read_rows
 from elt.storage.store import Store
 from elt.transform import warehouse
-from lakehouse.answers.findings.summary import in_one_line
+from lakehouse.answers.findings.summary import closing_line
 from lakehouse.config.settings import Settings
 from publish import tables
 
@@ -32,7 +32,7 @@ def record(settings: Settings, state: warehouse.State) -> str:
         today = (
             f"select severity, state, is_fixed from {HISTORY} where coalesce(resolved_dt >= as_of_dt, true)"
         )
-        return f"{in_one_line(Counter(con.execute(today).fetchall()))}. See `lakehouse findings`."
+        return closing_line(Counter(con.execute(today).fetchall()), max(state.days, default=None))
 
 
 def recover(con: DuckDBPyConnection, store: Store) -> bool:
