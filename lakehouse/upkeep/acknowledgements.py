@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 from elt.errors import UsageError
 from elt.findings.acks import Ack, read_acks, record_acks
 from elt.findings.history import Episode, time_after
+from lakehouse.answers.document import one_line
 from lakehouse.answers.findings.reading import Row, episodes_of
 from lakehouse.config.settings import Settings
 from lakehouse.upkeep.record import operator_name, recorded_reason
@@ -85,7 +86,7 @@ def _check(row: Row, until: date | None, undo: bool) -> None:
 
 
 def _told(row: Row, until: date | None, undo: bool) -> str:
-    what = f"{row['finding_id']} ({row['instance_name']}: {' '.join(row['subject'].split())})"
+    what = one_line(f"{row['finding_id']} ({row['instance_name']}: {row['subject']})")
     if undo:
         return f"{what} is {'no longer acknowledged' if row['resolved_dt'] else 'back on the list'}."
     end = f"through {until}, or until" if until else "until"
