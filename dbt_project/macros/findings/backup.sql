@@ -48,7 +48,9 @@
             else coalesce(failures, 1)
         end as weight,
         true as is_of_cluster,
-        -- It has no measure: a backup that only grows older is the same trouble.
+        case trouble when 'full' then gap_hours when 'log' then log_gap_hours end as measure,
+        -- A backup that only grows older is the same trouble.
+        cast('infinity' as double) as worse_ratio,
         case trouble when 'full' then 3 when 'empty' then 2 when 'small' then 2 when 'log' then 1 else 0 end as step
     from troubles
     where trouble is not null

@@ -2,8 +2,15 @@
 {% macro slowdown_findings() -%}
     with
 
+    -- Once an instance's queries have stopped arriving, nothing says that one is still slow.
+    silent as (
+        select instance_id from {{ ref('mart_collection') }}
+        where table_name = 'query_snapshot' and as_of_dt - last_sent_dt > 3
+    ),
+
     instances as (
         select * from {{ ref('int_instance_targets') }}
+        anti join silent using (instance_id)
     ),
 
     queries as (
@@ -13,6 +20,15 @@
     slowdowns as materialized (
         select * from {{ ref('mart_query_shift') }}
         where is_slower and is_in_force
+    ),
+
+    levels as (
+        select
+            instance_id,
+            query_id,
+            max(current_avg_ms) as slowest_avg_ms
+        from slowdowns
+        group by instance_id, query_id
     ),
 
     -- An old flip stays listed while the step that it began does.
@@ -27,14 +43,13 @@
             {{ plan_regression_finding_words() }},
             flip_dt as since_dt,
             (after_avg_ms - before_avg_ms) * after_calls / 3 as weight,
-            if({{ is_minor_slowdown('after_avg_ms', 'flip_dt') }}, 30.9, 22) as tier,
+            if(({{ is_minor_slowdown('after_avg_ms', 'flip_dt') }}) and not {{ is_slower_since_flip() }}, 30.9, 22)
+                as tier,
             'slowdown' as topic,
-            coalesce((
-                select max(slowdowns.current_avg_ms) from slowdowns
-                where slowdowns.instance_id = flips.instance_id and slowdowns.query_id = flips.query_id
-            ), after_avg_ms) as measure
+            coalesce(levels.slowest_avg_ms, after_avg_ms) as measure
         from {{ ref('mart_plan_regression') }} as flips
         inner join instances using (instance_id)
+        left join levels using (instance_id, query_id)
         where
             is_in_force
             and weight >= 1000 * instances.query_min_extra_seconds
@@ -139,8 +154,17 @@
 {%- endmacro %}
 
 
+{#- A flip's finding stands for the query's later slowdowns too, so it must not make light of them. -#}
+{% macro is_slower_since_flip() -%}
+    coalesce(levels.slowest_avg_ms >= 1.5 * after_avg_ms, false)
+{%- endmacro %}
+
+
 {% macro plan_regression_finding_words() -%}
-    {{ duration_text('before_avg_ms') }} || ' to ' || {{ duration_text('after_avg_ms') }} as evidence,
+    concat(
+        {{ duration_text('before_avg_ms') }} || ' to ' || {{ duration_text('after_avg_ms') }},
+        if({{ is_slower_since_flip() }}, ', now ' || {{ duration_text('levels.slowest_avg_ms') }}, null)
+    ) as evidence,
     'Compare the two plans, then refresh statistics or restore the earlier plan.' as action
 {%- endmacro %}
 

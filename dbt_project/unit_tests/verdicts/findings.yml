@@ -66,6 +66,7 @@ unit_tests:
           1,flipped,2026-03-02,REGRESSED,true,1,2,30000
           1,few calls,2026-03-02,REGRESSED,true,1,2,29999
           1,small flip,2026-03-02,REGRESSED,true,1,1.4,90000
+          1,small flip then far slower,2026-03-02,REGRESSED,true,1,1.4,80000
           1,long ago,2026-03-01,REGRESSED,true,1,2,30000
           1,flipped back,2026-03-20,REGRESSED,false,1,2,30000
           1,better,2026-03-20,IMPROVED,false,2,1,30000
@@ -75,6 +76,7 @@ unit_tests:
         rows: |
           instance_id,query_id,is_slower,is_in_force,extra_ms_per_day,before_avg_ms,current_avg_ms,onset_at
           1,flipped,true,true,900000,1,2,2026-03-01
+          1,small flip then far slower,true,true,900000,1.4,14,2026-03-20
           1,cheap,true,true,10000,1,1.8,2026-03-29
           1,too cheap,true,true,9999,1,2,2026-03-01
           2,costly,true,true,400000,1,1.5,2026-03-29
@@ -118,23 +120,24 @@ unit_tests:
         5,critical,1,Uptime,breach
         6,warning,2,Log backup,breach
         7,warning,2,Table size,accelerating
-        8,warning,1,select 1,REGRESSED
-        9,warning,2,costly,slower
-        10,warning,1,small for a week,slower
-        11,warning,1,cheap,slower
-        12,warning,1,busy,surge
-        13,warning,1,a and 1 more,followed_by_latency_rise
-        14,warning,2,Uptime,at_risk
-        15,warning,1,Data files,d90
-        16,notice,1,No sizes from any instance,stopped
-        17,notice,2,No queries,stopped
-        18,notice,2,Uptime,insufficient_coverage
-        19,notice,2,small and young,slower
-        20,notice,2,small and cheap,slower
-        21,notice,1,small flip,REGRESSED
-        22,notice,1,one query,followed_by_regression
-        23,notice,2,t.large,candidate_unused
-        24,notice,1,t.unsized,candidate_unused
+        8,warning,1,small flip then far slower,REGRESSED
+        9,warning,1,select 1,REGRESSED
+        10,warning,2,costly,slower
+        11,warning,1,small for a week,slower
+        12,warning,1,cheap,slower
+        13,warning,1,busy,surge
+        14,warning,1,a and 1 more,followed_by_latency_rise
+        15,warning,2,Uptime,at_risk
+        16,warning,1,Data files,d90
+        17,notice,1,No sizes from any instance,stopped
+        18,notice,2,No queries,stopped
+        19,notice,2,Uptime,insufficient_coverage
+        20,notice,2,small and young,slower
+        21,notice,2,small and cheap,slower
+        22,notice,1,small flip,REGRESSED
+        23,notice,1,one query,followed_by_regression
+        24,notice,2,t.large,candidate_unused
+        25,notice,1,t.unsized,candidate_unused
 
   - name: the_weekly_report_counts_from_monday_and_weights_uptime_by_time
     model: mart_weekly_ops_report

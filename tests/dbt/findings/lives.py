@@ -73,6 +73,7 @@ def add_slowdowns(fleet):
     fleet.counters(one, "flips", fleet.ages(), between(13.9, -inf, 5))
     for age in (40, 13):
         fleet.add("plan_snapshot", instance_id=one, captured_at=at(age), query_id="flips", plan_hash=str(age))
+    fleet.counters(fleet.instance("queries stop"), "q", fleet.ages(35, 4), slow)
     for name, until in (("all heal", 8), ("all stay", -inf)):
         crowd = fleet.instance(name)
         for number in range(5):
@@ -102,6 +103,10 @@ def add_backups(fleet):
     fleet.targets += [Target("ignored", "ignore", 1, items=("backup",))] * later
     fleet.backups(fleet.instance("allowed more"), stopped)
     fleet.targets += [Target("allowed more", "backup_gap_hours", 1000)] * later
+    relaxed = fleet.instance("policy relaxed")
+    fleet.backups(relaxed, stopped)
+    policy = {"instance_id": relaxed, "type": "FULL", "enabled": True}
+    fleet.add("backup_policy_entity", **policy, interval_minutes=60_000 if later else 360)
     fleet.backups(fleet.instance("deleted", is_deleted=later), stopped)
     fleet.backups(fleet.instance("renamed" if later else "to be renamed"), stopped)
     fleet.backups(fleet.instance("joins", cluster_label="new" if later else None), stopped)

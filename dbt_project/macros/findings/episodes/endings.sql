@@ -90,8 +90,11 @@ A recovery needs evidence of its own: that a finding is missing proves nothing. 
                 when backups.overdue_since_at is not null or backups.problem is not null then 'still_so'
                 -- After 30 days, a smaller size counts as the usual one.
                 when episodes.status = 'small' and episodes.since_dt <= episodes.as_of_dt - 30 then 'aged_out'
+                -- It takes a newer backup than the one that was too old. The measure was that one's age, rounded.
                 when if(episodes.subject = 'Log backup', backups.last_log_success_at, backups.last_success_at)
-                    >= episodes.since_dt then 'recovered'
+                    >= greatest(
+                        episodes.since_dt, episodes.last_seen_dt + 1 - to_seconds(3600 * episodes.measure - 5)
+                    ) then 'recovered'
                 else 'policy'
             end
             when 'capacity' then case

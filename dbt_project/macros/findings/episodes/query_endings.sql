@@ -10,7 +10,8 @@
         select
             episodes.*,
             lines.line_id,
-            lines.instance_last_at
+            lines.instance_last_at,
+            if(list_contains(episodes.collected_tables, 'query_snapshot'), 'still_so', 'silent') as in_force_ending
         from episodes
         left join lines using (instance_id, query_id)
         where episodes.source_table in ('mart_query_shift', 'mart_plan_regression', 'mart_query_traffic')
@@ -61,7 +62,7 @@
             when of_queries.kind = 'instance_slowdown' then case
                 when 2 * (slowdowns.in_force + slowdowns.gone) < slowdowns.total then 'recovered'
                 when slowdowns.gone > slowdowns.in_force then 'query_gone'
-                when slowdowns.in_force > 0 then 'still_so'
+                when slowdowns.in_force > 0 then in_force_ending
             end
             when of_queries.kind in ('new_query', 'call_surge') then case
                 when not list_contains(collected_tables, 'query_snapshot') then 'silent'
@@ -75,7 +76,7 @@
                 when if(of_queries.kind = 'new_query', last_days.time_ms, last_days.calls) <= 0.75 * of_queries.measure
                     then 'recovered'
             end
-            when slowdowns.in_force > 0 then 'still_so'
+            when slowdowns.in_force > 0 then in_force_ending
             when slowdowns.gone > 0 then 'query_gone'
             when slowdowns.total > 0 then 'recovered'
             -- A plan's regression need not have been a shift, and a shift that was brief is taken back.

@@ -142,7 +142,7 @@ models:
         description: The topic and its instance or cluster. A new finding's id is a hash of this.
       - name: measure
         data_type: double
-        description: The figure by which this kind gets worse, such as a latency. NULL if it has none.
+        description: The figure by which this kind gets worse or recovers, such as a latency. NULL if it has none.
       - name: score
         data_type: double
         constraints: [{type: not_null}]
