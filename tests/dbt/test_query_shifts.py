@@ -296,7 +296,7 @@ def test_a_slow_disk_is_one_finding_that_names_the_worst_queries(warehouse):
     [finding] = findings_of(warehouse, SLOW_DISK)
     assert finding["kind"] == "instance_slowdown"
     assert finding["reason"].startswith("100 queries slowed down together at 2026-05-26 12:00 UTC")
-    assert '"select disk 99"' in finding["reason"]
+    assert 'the worst are "select disk ? [disk 99]"' in finding["reason"]
 
 
 def test_queries_that_were_idle_at_the_onset_join_their_instances_slowdown(warehouse, shifts):
