@@ -7,8 +7,6 @@ the settings were when it was archived.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from elt.sql import identifier
-
 MASK = "?"
 ERASED = "[erased]"
 # Those of the specs' free texts that masking applies to.
@@ -30,27 +28,28 @@ def same_text(column: str, a: str | None, b: str | None) -> bool:
     """Whether two values of a free text column may have been rewritten from one."""
     if a == b or a is None or b is None:
         return a == b
-    if ERASED in a or ERASED in b:
+    is_masked = column in MASKED_COLUMNS
+    kept_of_a, kept_of_b = _kept(a, is_masked), _kept(b, is_masked)
+    if _stands_for(kept_of_a, b) or _stands_for(kept_of_b, a):
         return True
-    return column in MASKED_COLUMNS and _agree(a, b, str.startswith, 0) and _agree(a, b, str.endswith, -1)
+    # An erasure can take a literal and the code around it. Then each text has what the other has lost.
+    is_crossed = is_masked and ((ERASED in a and MASK in b) or (ERASED in b and MASK in a))
+    starts, ends = (sorted((kept_of_a[part], kept_of_b[part]), key=len) for part in (0, -1))
+    return is_crossed and starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
 
 
-def same_text_sql(column: str) -> str:
-    """`same_text` for the rows `a` and `b`."""
-    a, b = f"a.{identifier(column)}", f"b.{identifier(column)}"
-    same = f"contains({a}, '{ERASED}') or contains({b}, '{ERASED}')"
-    if column in MASKED_COLUMNS:
-        ends = (
-            " or ".join(
-                f"(contains({one}, '{MASK}') and {test}({other}, split_part({one}, '{MASK}', {part})))"
-                for one, other in ((a, b), (b, a))
-            )
-            for test, part in (("starts_with", 1), ("ends_with", -1))
-        )
-        same += f" or (({') and ('.join(ends)}))"
-    return f"if({a} is null or {b} is null, {a} is not distinct from {b}, {a} = {b} or {same})"
+def _kept(text: str, is_masked: bool) -> list[str]:
+    """The stretches between the marks."""
+    return text.replace(ERASED, MASK).split(MASK) if is_masked else text.split(ERASED)
 
 
-def _agree(a: str, b: str, test: Callable[[str, str], bool], part: int) -> bool:
-    """Whether one text has what the other has before its first mask, or after its last."""
-    return any(MASK in one and test(other, one.split(MASK)[part]) for one, other in ((a, b), (b, a)))
+def _stands_for(kept: list[str], text: str) -> bool:
+    """Whether the text is these stretches in their order, with anything between them."""
+    if len(kept) < 2 or not text.startswith(kept[0]):
+        return False
+    done = len(kept[0])
+    for stretch in kept[1:-1]:
+        if (start := text.find(stretch, done)) < 0:
+            return False
+        done = start + len(stretch)
+    return text.endswith(kept[-1], done)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from elt import clock
 from elt.archive import parquet
-from elt.archive.rewriting import same_text_sql
+from elt.archive.rewriting import same_text
 from elt.specs import INSTANCES, UNKNOWN, Kind, TableSpec
 from elt.sql import identifier, literal, read_parquet
 
@@ -29,6 +30,8 @@ _SAME_INSTANCE = rf"""a.id = b.id
 def scratch_database(folder: Path) -> Iterator["DuckDBPyConnection"]:
     """Small in memory; what does not fit spills into `folder`."""
     import duckdb  # slow to import, and a first offload never needs it
+    from duckdb.func import PythonUDFType
+    from duckdb.sqltypes import BOOLEAN, VARCHAR
 
     with duckdb.connect(
         config={
@@ -39,6 +42,7 @@ def scratch_database(folder: Path) -> Iterator["DuckDBPyConnection"]:
         }
     ) as con:
         con.execute("set enable_progress_bar = false")
+        con.create_function("same_text", _same_texts, [VARCHAR] * 3, BOOLEAN, type=PythonUDFType.ARROW)
         yield con
 
 
@@ -149,10 +153,21 @@ def rows_lacking(spec: TableSpec, rows: str, other: str, names: Sequence[str]) -
     if not spec.free_texts:
         return differing
     # As the condition of one anti join, this would compare every row with every other.
-    same = " and ".join(same_text_sql(name) if name in spec.free_texts else _match([name]) for name in names)
+    same = " and ".join(_same_text(name) if name in spec.free_texts else _match([name]) for name in names)
     return f"""with differing as materialized ({differing})
         select a.* from differing a
         anti join (select a.* from differing a join {other} b on {same}) b on {_match(names)}"""
+
+
+def _same_text(name: str) -> str:
+    column = identifier(name)
+    return f"if({_match([name])}, true, same_text({literal(name)}, a.{column}, b.{column}))"
+
+
+def _same_texts(columns: pa.ChunkedArray, a: pa.ChunkedArray, b: pa.ChunkedArray) -> pa.Array:
+    """`same_text` for DuckDB. Most rows of a batch repeat a few texts."""
+    answers = map(cache(same_text), columns.to_pylist(), a.to_pylist(), b.to_pylist())
+    return pa.array(list(answers), pa.bool_())
 
 
 def _match(names: Sequence[str]) -> str:
