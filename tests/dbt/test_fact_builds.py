@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.accuracy.warehouse import Warehouse
 from elt.errors import BuildError
+from elt.marks import Mark, record_mark
 from elt.specs import DATED
 from elt.transform.dbt_runner import PACKAGED_PROJECT, run_dbt
 from tests.dbt.rows import Rows, copy_of
@@ -106,6 +107,7 @@ def rows() -> Rows:
 @pytest.fixture(scope="module")
 def warehouse(rows: Rows, tmp_path_factory: pytest.TempPathFactory) -> Warehouse:
     warehouse = rows.archived(tmp_path_factory.mktemp("facts"))
+    record_mark(warehouse.archive.store, Mark.new("release", START + timedelta(days=2), {}, "ci"))
     warehouse.build(ADMITTED)
     return warehouse
 

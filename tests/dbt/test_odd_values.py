@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import pyarrow as pa
 import pytest
 
+from elt.marks import Mark
 from elt.specs import DATED, SPECS, Type
 from tests.dbt.rows import run_models_on
 
@@ -93,7 +94,8 @@ def tables():
 
 @pytest.fixture(scope="module")
 def warehouse(tables, tmp_path_factory):
-    return run_models_on(*tables, tmp_path_factory.mktemp("odd"))
+    marks = [Mark.new("release", START + timedelta(DAYS // 2), {}, "ci")]
+    return run_models_on(*tables, tmp_path_factory.mktemp("odd"), marks=marks)
 
 
 def test_every_row_is_in_the_audit(tables, warehouse):
