@@ -73,7 +73,7 @@ restarts:
   empty: None was seen.
 
 outages:
-  title: Outages in the two periods
+  title: Outages
   about: From a failed probe to the next successful one.
   columns:
     period: [Period, label]

@@ -102,7 +102,7 @@ cards:
     rests_on: [health_sample]
 
   outages:
-    title: Outages
+    title: Each outage
     about: Newest first. An outage that overran its planned window has a row for each part.
     dates: [dt, last_dt]
     sql: |

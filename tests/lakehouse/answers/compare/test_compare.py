@@ -154,8 +154,7 @@ def test_an_instance_that_was_silent_on_one_side_is_named_and_left_out(fleet):
 def test_an_empty_section_is_no_all_clear_on_what_was_not_observed(capsys, env):
     table = command(capsys, env, "compare", "--instance", "silent", "--after", AFTERNOON).out
     assert "Database time cannot be compared" in table
-    assert "Outages in the two periods: not observed.\n" in table
-    assert "Restarts: not observed after." in table
+    assert "Outages: not observed.\n" in table and "Restarts: not observed after." in table
 
 
 def test_an_instance_that_was_registered_again_keeps_its_history(fleet):
