@@ -1,7 +1,7 @@
 """Reads the archive for the stages after it: days by their content hashes, and the registry's history."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import pairwise
@@ -14,6 +14,7 @@ from elt.archive.layout import Partition, partition_of
 from elt.archive.manifest import read_manifest, short_hash
 from elt.archive.objects import Archive, DamageError, fetch_verified
 from elt.specs import BY_NAME, INSTANCES, ORDINARY_YEARS, UNKNOWN, TableSpec
+from elt.storage.overlap import overlapped
 
 Indexes = Mapping[str, TableIndex]
 
@@ -62,16 +63,25 @@ def day_samples_hash(contents: Mapping[str, str]) -> str:
     return day_content_hash({name: content for name, content in contents.items() if BY_NAME[name].sampling})
 
 
-def fetch_day(archive: Archive, spec: TableSpec, day: date, folder: Path) -> tuple[str, list[Path]]:
-    """Verified copies of one table's day, and the content hash of exactly those copies."""
+def fetch_day(
+    archive: Archive,
+    spec: TableSpec,
+    day: date,
+    folder: Path,
+    wanted: Callable[[Partition], bool] = lambda partition: True,
+) -> tuple[str, list[Path]]:
+    """The content hash of one table's whole day, and verified copies of that version's `wanted` objects."""
     with archive.lock(spec):
         manifest = read_manifest(archive.store, spec, day)
-        partitions = ((partition_of(spec, key), entry) for key, entry in manifest.items())
-        files = [
-            fetch_verified(archive.store, partition, entry, folder)
-            for partition, entry in partitions
-            if partition and not partition.aside
-        ]
+        partitions = (partition_of(spec, key) for key in manifest)
+        files = overlapped(
+            lambda partition: fetch_verified(archive.store, partition, manifest[partition.key], folder),
+            [
+                partition
+                for partition in partitions
+                if partition and not partition.aside and wanted(partition)
+            ],
+        )
     return DaySummary().of(manifest).content_hash, files
 
 

@@ -13,6 +13,7 @@ from urllib3.exceptions import HTTPError
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
 from elt.postgres import CONNECT_TIMEOUT
 from elt.storage.credentials import aws_session, credential_errors, current_keys, session_lock
+from elt.storage.overlap import MAX_THREADS
 from elt.storage.store import ConflictError, S3Location
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
     config = Config(
         connect_timeout=CONNECT_TIMEOUT,
         read_timeout=min(timeout, SILENCE_SECONDS),
+        # One for each thread that may be asking, with room for the threads that call `overlapped`.
+        max_pool_connections=2 * MAX_THREADS,
         retries={"mode": "standard", "total_max_attempts": 2},
         s3={"addressing_style": "path" if location.endpoint else "auto"},
         # Not every S3 knows the newer checksum headers, and the manifests carry our own.

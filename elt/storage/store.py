@@ -44,7 +44,10 @@ Location = Path | S3Location
 
 
 class Store(Protocol):
-    """Keys are `/`-separated. A tag is an opaque version: it changes whenever the object does."""
+    """Keys are `/`-separated. A tag is an opaque version: it changes whenever the object does.
+
+    Any number of threads may call one store.
+    """
 
     def read(self, key: str) -> tuple[bytes, str] | None:
         """The content and its tag, or None if there is no such object."""

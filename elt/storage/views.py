@@ -30,7 +30,7 @@ class OverlayStore:
     def tags(self, folder: str, after: str = "") -> dict[str, str]:
         own = {
             key: tag
-            for key, (_, tag) in self._written.items()
+            for key, (_, tag) in self._written.copy().items()
             if key.startswith(f"{folder}/") and key > after
         }
         return self._store.tags(folder, after) | own
