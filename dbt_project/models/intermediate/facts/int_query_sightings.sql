@@ -4,7 +4,8 @@ select
     dt,
     instance_id,
     query_id,
-    md5_number(min(query_text)) as text_hash
-from {{ ref('stg_query_snapshot') }}
+    md5_number(min(snapshots.query_text)) as text_hash,
+    min(snapshots.query_text) as query_text
+from {{ ref('stg_query_snapshot') }} as snapshots
 where row_status = 'used' and {{ is_build_day('dt') }}
 group by dt, instance_id, query_id

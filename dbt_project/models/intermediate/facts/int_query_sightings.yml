@@ -1,8 +1,8 @@
 models:
   - name: int_query_sightings
     description: >-
-      One row per instance, query and day on which it was listed. It names the day's text without holding it,
-      so a withdrawn day takes its text out of dim_query.
+      One row per instance, query and day on which it was listed. It has the day's text, so a withdrawn day
+      takes its text out of dim_query.
     config:
       meta:
         grain: [dt, instance_id, query_id]
@@ -15,3 +15,5 @@ models:
         description: The engine's query id, as text. With instance_id, joins to dim_query.
       - name: text_hash
         description: MD5 of the day's first text in sort order, or NULL if it had none.
+      - name: query_text
+        description: That text, as the archive holds it.

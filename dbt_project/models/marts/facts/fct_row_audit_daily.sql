@@ -1,20 +1,12 @@
 {{ config(materialized='incremental', incremental_strategy='replace_days') }}
 
-{% set dated_tables = [
-    'query_snapshot', 'wait_event_snapshot', 'size_snapshot', 'index_usage_snapshot', 'health_sample',
-    'plan_snapshot', 'config_snapshot', 'config_param_change', 'backup_run'
-] %}
-
-{% for table in dated_tables %}
-    select
-        dt,
-        '{{ table }}' as table_name,
-        count(*) as archived_rows,
-        count(*) filter (where row_status = 'used') as used_rows,
-        count(*) filter (where row_status = 'duplicate') as duplicate_rows,
-        count(*) filter (where row_status = 'rejected') as rejected_rows
-    from {{ ref('stg_' ~ table) }}
-    where {{ is_build_day('dt') }}
-    group by dt
-    {% if not loop.last %}union all{% endif %}
-{% endfor %}
+select
+    dt,
+    table_name,
+    cast(sum(archived_rows) as bigint) as archived_rows,
+    cast(sum(used_rows) as bigint) as used_rows,
+    cast(sum(duplicate_rows) as bigint) as duplicate_rows,
+    cast(sum(rejected_rows) as bigint) as rejected_rows
+from {{ ref('int_row_audit') }}
+where {{ is_build_day('dt') }}
+group by dt, table_name
