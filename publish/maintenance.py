@@ -29,13 +29,18 @@ class Maintained:
     snapshots_expired: int
     files_deleted: int
     files_waiting: int
+    # Files in the storage's `derived/` that no model or day uses any more.
+    built_facts_removed: int = 0
 
     def __str__(self) -> str:
         waiting = f" ({self.files_waiting} more next time)" if self.files_waiting else ""
+        built = (
+            f" Unused built facts removed: {self.built_facts_removed}." if self.built_facts_removed else ""
+        )
         return (
             f"Files in use: {self.files_before}, now {self.files_after}. "
             f"Snapshots expired: {self.snapshots_expired}. Files deleted: {self.files_deleted}{waiting}. "
-            f"Tables checked and unchanged: {self.tables}."
+            f"Tables checked and unchanged: {self.tables}.{built}"
         )
 
 

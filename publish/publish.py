@@ -21,6 +21,9 @@ from publish.loss_guard import check_nothing_is_lost
 from publish.pipeline_tables import PUBLISHED_DAYS, PUBLISHED_TABLES
 from publish.tables import on_days, rows_by_day
 
+# How many parts of a table's definition to compare.
+_SHAPE, _LOGIC, _DESCRIPTIONS = 1, 2, 3
+
 
 @dataclass(frozen=True)
 class Published:
@@ -79,24 +82,22 @@ class _Publish:
         self.tables = {row["table_name"]: row for row in tables.read_rows(con, PUBLISHED_TABLES)}
         # Under the lock, the next snapshot is ours.
         self.stamp = {"run_id": run_id, "lake_version": self.version + 1, "published_at": clock.now()}
-        self.fact_rows: Counter[date] = Counter()
         self.rows_written = 0
 
     def run(self) -> Published:
         built, wanted = self.state.days, {table.name: table for table in self.state.tables}
-        new = {name for name, table in wanted.items() if not self._is_defined(table)}
         changed_days = {
             day
             for day in {*built, *self.days}
             if day not in built or day not in self.days or self.days[day]["build_key"] != built[day].build_key
         }
-        if any(wanted[name].by_day for name in new):
-            changed_days |= built.keys()
+        anew = any(table.by_day and not self._has_same(table, _LOGIC) for table in wanted.values())
         changed = self.tables.keys() - wanted.keys()
         for name in changed:
             self.con.execute(f"drop table if exists {identifier(name)}")
             del self.tables[name]
-        changed |= {name for name, table in wanted.items() if self._copy(table, name in new, changed_days)}
+        changed |= {name for name, table in wanted.items() if self._copy(table, changed_days)}
+        changed_days |= built.keys() if anew else set()
         if not changed:
             return Published(self.version, frozenset(), frozenset())
         self._note_days(changed_days)
@@ -113,11 +114,25 @@ class _Publish:
         self.con.execute(f"drop table if exists {table.name}")
         self.present.discard(table.name)
 
-    def _is_defined(self, table: TableDefinition) -> bool:
-        known = self.tables.get(table.name)
-        return table.name in self.present and known is not None and known["definition_hash"] == _hash(table)
+    def _definition(self, table: TableDefinition) -> list[str]:
+        """Hashes of the table's shape, of the logic of its days, and of its descriptions."""
+        types = ((name, type_) for name, (type_, _) in table.columns.items())
+        logic = self.state.models.get(table.name, "") if table.by_day else ""
+        return [
+            short_hash([table.by_day, *types]),
+            logic,
+            short_hash([table.description, *table.columns.items()]),
+        ]
 
-    def _copy(self, table: TableDefinition, new: bool, changed_days: set[date]) -> bool:
+    def _has_same(self, table: TableDefinition, parts: int) -> bool:
+        """Whether the lake's table has the same definition, as far as this many of its parts."""
+        known = self.tables.get(table.name) if table.name in self.present else None
+        return (
+            known is not None
+            and known["definition_hash"].split("-")[:parts] == self._definition(table)[:parts]
+        )
+
+    def _copy(self, table: TableDefinition, changed_days: set[date]) -> bool:
         name = identifier(table.name)
         source = f"warehouse.main.{name}"
         content = None
@@ -125,17 +140,23 @@ class _Publish:
             content = short_hash(
                 self.con.execute(f"select count(*), sum(hash(__row)) from {source} __row").fetchall()
             )
-        if new:
+        is_new, is_described = not self._has_same(table, _SHAPE), self._has_same(table, _DESCRIPTIONS)
+        is_replaced = not self._has_same(table, _LOGIC) or content != self.tables[table.name]["content_hash"]
+        has_new_rows = is_replaced or (table.by_day and bool(changed_days))
+        if is_described and not has_new_rows:
+            return False
+        if is_new:
             self.con.execute(f"drop table if exists {name}")
             tables.create(self.con, table)
-        elif not (changed_days if table.by_day else content != self.tables[table.name]["content_hash"]):
-            return False
-        condition = on_days(changed_days) if table.by_day else "true"
-        if not new:
-            self.con.execute(f"delete from {name} where {condition}")
-        self.con.execute(f"insert into {name} by name from {source} where {condition}")
-        self._check(table, source, condition)
-        hashes = {"definition_hash": _hash(table), "content_hash": content}
+        elif not is_described:
+            tables.describe(self.con, table)
+        if has_new_rows:
+            condition = "true" if is_replaced else on_days(changed_days)
+            if not is_new:
+                self.con.execute(f"delete from {name} where {condition}")
+            self.con.execute(f"insert into {name} by name from {source} where {condition}")
+            self._check(table, source, condition)
+        hashes = {"definition_hash": "-".join(self._definition(table)), "content_hash": content}
         self.tables[table.name] = {"table_name": table.name, **hashes, **self.stamp}
         return True
 
@@ -152,10 +173,14 @@ class _Publish:
                 "warehouse, so nothing was published. Run `lakehouse rebuild`."
             )
         self.rows_written += found.total()
-        if table.by_day:
-            self.fact_rows += found
 
     def _note_days(self, changed: set[date]) -> None:
+        fact_rows: Counter[date] = Counter()
+        for table in self.state.tables:
+            if table.by_day:
+                fact_rows += rows_by_day(
+                    self.con, f"warehouse.main.{identifier(table.name)}", on_days(changed)
+                )
         for day in changed:
             self.days.pop(day, None)
             if built := self.state.days.get(day):
@@ -164,10 +189,6 @@ class _Publish:
                     "build_key": built.build_key,
                     "archived_rows": built.archived_rows,
                 }
-                self.days[day] = {"dt": day, **hashes, "fact_rows": self.fact_rows[day], **self.stamp}
+                self.days[day] = {"dt": day, **hashes, "fact_rows": fact_rows[day], **self.stamp}
         if changed:
             tables.replace_rows(self.con, PUBLISHED_DAYS, self.days.values())
-
-
-def _hash(table: TableDefinition) -> str:
-    return short_hash([table.description, table.by_day, *table.columns.items()])

@@ -40,23 +40,26 @@ def rows_by_day(con: DuckDBPyConnection, table: str, condition: str) -> Counter[
 def create(con: DuckDBPyConnection, table: TableDefinition) -> None:
     name = identifier(table.name)
     columns = ", ".join(f"{identifier(column)} {type_}" for column, (type_, _) in table.columns.items())
-    statements = [
-        f"create table {name} ({columns})",
-        f"comment on table {name} is {literal(table.description)}",
-    ]
+    statements = [f"create table {name} ({columns})"]
     if table.by_day:
         # Monthly partitions: daily ones make too many files, and none makes compaction rewrite everything.
         statements.append(f"alter table {name} set partitioned by (year(dt), month(dt))")
-    statements += [
-        f"comment on column {name}.{identifier(column)} is {literal(description)}"
-        for column, (_, description) in table.columns.items()
-    ]
     try:
         con.execute(";".join(statements))
     except InvalidInputException as error:
         raise BuildError(
             f"The lake cannot store {table.name}: {first_line(error)}. Cast that column."
         ) from error
+    describe(con, table)
+
+
+def describe(con: DuckDBPyConnection, table: TableDefinition) -> None:
+    name = identifier(table.name)
+    statements = [
+        f"comment on column {name}.{identifier(column)} is {literal(description)}"
+        for column, (_, description) in table.columns.items()
+    ]
+    con.execute(";".join([f"comment on table {name} is {literal(table.description)}", *statements]))
 
 
 def create_pipeline_tables(con: DuckDBPyConnection, present: set[str]) -> None:

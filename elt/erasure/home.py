@@ -20,6 +20,7 @@ from elt.storage.locks import remove_abandoned
 _LEFTOVERS = (
     "report.html",
     "dbt/logs",
+    "dbt/piece",
     "dbt/target/compiled",
     "dbt/target/run",
     "dbt/target/run_results.json",

@@ -20,9 +20,15 @@ from elt.storage.directory import DRAFT
 from elt.storage.records import redo_on_conflict
 from elt.storage.store import ErasableStore, Store
 from elt.storage.views import FolderStore
+from elt.transform import derived
 
 # The folders that we write, each with the rule for its parquet files. A file elsewhere is only searched.
-FOLDERS: dict[str, Rule] = {"raw": in_archive, "control": in_archive, "replaced": in_archive}
+FOLDERS: dict[str, Rule] = {
+    "raw": in_archive,
+    "control": in_archive,
+    "replaced": in_archive,
+    derived.FOLDER: in_tables,
+}
 
 # An object, in the archive or in that of another source, or a copy of it in quarantine or kept apart.
 _OBJECT = re.compile(
@@ -85,6 +91,10 @@ class StoreFiles:
             if not search_file(old, key, finder, rule).columns:
                 if listing and not listing.is_copy:
                     listing.follow(old, tag)  # An erasure may have been killed before the manifest.
+                return
+            if key.startswith(f"{derived.FOLDER}/"):
+                # Whoever needs it builds it again, from the archive as it is now.
+                self.store.remove(key)
                 return
             if listing and listing.vouches_for(old) and not is_whole(old):
                 raise LakehouseError(f"{key} is as its manifest says, but could not be read. Run again.")

@@ -1,64 +1,53 @@
-"""Builds the admitted days that the warehouse lacks. New days, late rows and rebuilds are one path."""
+"""Brings the warehouse level with the admitted days and the dbt project.
+
+New days, late rows, changed models and rebuilds are one path. Facts come first, from the storage or else from
+the archive, then the rollups, and last the marts. After each step the warehouse notes what is left.
+"""
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from elt import days
+from duckdb import DuckDBPyConnection
+
 from elt.archive import parquet
-from elt.archive.contents import (
-    InstanceVersion,
-    contents_of,
-    day_content_hash,
-    fetch_day,
-    fetch_registry,
-    read_instances,
-)
+from elt.archive.contents import fetch_registry
 from elt.archive.manifest import short_hash
-from elt.archive.objects import Archive, DamageError
-from elt.archive.origin import LakeIds, read_reuses
-from elt.errors import TransientError
+from elt.archive.objects import Archive
+from elt.errors import TransientError, first_line
 from elt.findings import rows as episode_rows
 from elt.marks import Mark, read_marks
-from elt.specs import DATED, UNDATED
+from elt.specs import UNDATED
+from elt.sql import identifier
+from elt.storage.store import ErasableStore
 from elt.transform import inputs, warehouse
-from elt.transform.dbt_runner import Dbt, logic_hash, own_models_hashes, run_dbt
+from elt.transform import progress as notes
+from elt.transform.admitted import Admitted, AdmittedDays, StaleError
+from elt.transform.backlog import Backlog, Batch, runs
+from elt.transform.dbt_runner import Dbt, own_models_hashes, run_dbt
+from elt.transform.derived import StoredFacts
 from elt.transform.inputs import Coverage, Target
 from elt.transform.models import published_models
-from elt.transform.registrations import Succession, successions
-from elt.transform.warehouse import BuiltDay, State
+from elt.transform.project import read_graph
+from elt.transform.warehouse import State
+
+__all__ = ["CHUNK_ROWS", "Admitted", "StaleError", "Transform"]
 
 log = logging.getLogger(__name__)
 
 # Archived rows that one dbt invocation takes: few enough for its memory, enough to outweigh its start-up.
 CHUNK_ROWS = 8_000_000
-
-
-@dataclass(frozen=True)
-class Admitted:
-    """A day as the gate let it through."""
-
-    content_hash: str
-    # The next day's build reads this day's samples and coverage, and so depends on them.
-    samples_and_coverage_hash: str
-    rows: int
-    # The gate holds it now. What was built while it was admitted stays, and it is not built again.
-    frozen: bool = False
-    # The source ids of the instances whose rows an operator has taken out of this day.
-    held_instances: frozenset[int] = frozenset()
-
-
-class StaleError(TransientError):
-    """The archive's day is no longer what the gate admitted."""
-
-    def __init__(self, day: date) -> None:
-        super().__init__(f"{day} changed while it was being built. Run again.")
-        self.day = day
+# Rollups only add facts up, so one invocation takes this many times as many rows of those.
+_ROLLUP_FACTOR = 3
+# Stored facts are loaded this many days at a time, which bounds the scratch space.
+_DAYS_A_LOAD = 16
+# By default, dbt would take or leave a model's tests along with the model.
+_AS_NAMED = ("--indirect-selection", "empty")
 
 
 @dataclass(frozen=True)
@@ -71,174 +60,184 @@ class Transform:
     targets: Sequence[Target]
     # The history of findings as it was last published.
     episodes: Sequence[episode_rows.Row] = ()
-
-    @cached_property
-    def _instances(self) -> dict[int, list[InstanceVersion]]:
-        return read_instances(self.archive)
-
-    @cached_property
-    def _lake_ids(self) -> LakeIds:
-        return LakeIds(self._instances, read_reuses(self.archive.store))
-
-    @cached_property
-    def _marks(self) -> list[Mark]:
-        return read_marks(self.archive.store)
-
-    @cached_property
-    def _successions(self) -> list[Succession]:
-        return successions(each for versions in self._instances.values() for each in versions)
-
-    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> list[date]:
-        """Returns the days that were built or taken out."""
-        state = self.state
-        todo = sorted(day for day in {*self.admitted, *state.days} if not self._is_current(state, day))
-        with self.archive.scratch() as scratch:
-            found = {spec.name: fetch_registry(self.archive, spec, scratch) for spec in UNDATED}
-            registries = {name: [path] for name, path in found.items() if path}
-            checksums = (parquet.sha256(path) for [path] in registries.values())
-            marts = short_hash(
-                [
-                    *checksums,
-                    *self.targets,
-                    *self._lake_ids.reuses,
-                    *own_models_hashes(self.dbt),
-                    *self._marks,
-                ]
-            )
-            knows_episodes = episode_rows.rows_hash(self.episodes) in state.episode_hashes
-            if not todo and state.marts_build_key == marts and knows_episodes:
-                return []
-            published = {*state.days.keys() - set(todo), *filter(self._usable, todo)}
-            chunks = list(self._chunks(todo))
-            for done, chunk in enumerate(chunks):
-                progress(done, len(chunks))
-                self._build(state, chunk, sorted(published), registries, marts if chunk is chunks[-1] else "")
-            progress(len(chunks), len(chunks))
-        return todo
+    # Where built facts are kept. Without one, they are only in the warehouse.
+    facts_store: ErasableStore | None = None
+    # The days of which `run` has taken facts from the storage, and those of which it has computed some.
+    fetched_days: set[date] = field(default_factory=set, init=False)
+    computed_days: set[date] = field(default_factory=set, init=False)
 
     @cached_property
     def state(self) -> State:
         """What the warehouse holds. `run` keeps it up to date."""
-        state, logic = warehouse.read_state(self.dbt), logic_hash(self.dbt)
-        if state and state.logic_hash == logic:
+        state = warehouse.read_state(self.dbt)
+        if state and state.models:
             return state
-        if state:
-            log.info("The dbt project has changed, so all history is built again")
         warehouse.discard(self.dbt)
-        return State(logic)
+        return State("")
 
-    def _usable(self, day: date) -> bool:
-        return day in self.admitted and not self.admitted[day].frozen
+    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> list[date]:
+        """Returns the days that were built or taken out."""
+        admitted = AdmittedDays(self.archive, self.admitted, self.coverage)
+        backlog = Backlog(self.state, read_graph(self.dbt), admitted)
+        with self.archive.scratch() as scratch:
+            found = {spec.name: fetch_registry(self.archive, spec, scratch) for spec in UNDATED}
+            registries = {name: [path] for name, path in found.items() if path}
+            changed = _Build(self, backlog, registries, read_marks(self.archive.store)).run(progress)
+        if self.facts_store:
+            notes.finish(self.facts_store)
+        return changed
 
-    def _key(self, state: State, day: date, day_before: str) -> str:
-        """A hash of everything that the day's facts are built from."""
-        continued = [each for each in self._successions if each.first_day <= day]
-        return short_hash(
+
+class _Build:
+    def __init__(
+        self, given: Transform, backlog: Backlog, registries: Mapping[str, Sequence[Path]], marks: list[Mark]
+    ) -> None:
+        self.given, self.backlog, self.registries, self.marks = given, backlog, registries, marks
+        self.state, self.graph, self.admitted = backlog.state, backlog.graph, backlog.admitted
+        self.dbt = given.dbt
+        # The names of the warehouse's tables and views.
+        self.tables: set[str] = set()
+        self.marts_key = short_hash(
             [
-                state.logic_hash,
-                self.admitted[day].content_hash,
-                self._samples_key(day),
-                day_before,
-                *continued,
+                self.graph.logic_hash,
+                *(parquet.sha256(path) for [path] in registries.values()),
+                *given.targets,
+                *self.admitted.lake_ids.reuses,
+                *own_models_hashes(self.dbt),
+                *marks,
             ]
         )
 
-    def _samples_key(self, day: date) -> str:
-        """A key for what the next day's build reads of this day. Empty if it reads nothing."""
-        if not self._usable(day):
-            return ""
-        admitted = self.admitted[day]
-        edits = [*sorted(admitted.held_instances), *sorted(self._lake_ids.on(day).items())]
-        return admitted.samples_and_coverage_hash + "".join(f" {edit}" for edit in edits)
-
-    def _is_current(self, state: State, day: date) -> bool:
-        if day not in self.admitted:
-            return False
-        if day not in state.days:
-            return not self._usable(day)
-        if self.admitted[day].frozen:
-            return bool(state.days[day].build_key)
-        # A day's first interval starts on the day before. If that is frozen now, keep the build that has it.
-        before = day - days.DAY
-        options = {self._samples_key(before)}
-        if before in self.admitted and self.admitted[before].frozen and before in state.days:
-            options.add(state.days[before].samples_key)
-        return state.days[day].build_key in {self._key(state, day, each) for each in options}
-
-    def _chunks(self, todo: Sequence[date]) -> Iterator[list[date]]:
-        """Split the days into dbt invocations. There is always one, since the marts may need building."""
-        chunk: list[date] = []
-        rows = 0
-        for day in todo:
-            more = self.admitted[day].rows if self._usable(day) else 0
-            if chunk and rows + more > CHUNK_ROWS:
-                yield chunk
-                chunk, rows = [], 0
-            chunk.append(day)
-            rows += more
-        yield chunk
-
-    def _build(
-        self,
-        state: State,
-        chunk: Sequence[date],
-        published: Sequence[date],
-        registries: Mapping[str, Sequence[Path]],
-        marts: str,
-    ) -> None:
-        own = {day for day in chunk if self._usable(day)}
-        before = {day - days.DAY for day in own if self._usable(day - days.DAY)} - own
-        with self.archive.scratch() as scratch, ExitStack() as stack:
-            files = {**registries, **self._fetch(own, before, scratch)}
-            coverage = [row for day in sorted(own | before) for row in self.coverage(day)]
-            state.marts_build_key = ""
-            state.days |= dict.fromkeys(chunk, BuiltDay())
-            # It stays open, so that dbt shares its database and need not open the file again.
-            con = stack.enter_context(warehouse.connect(self.dbt))
+    def run(self, progress: Callable[[int, int], None]) -> list[date]:
+        state, outdated = self.state, self.backlog.take_changes()
+        changed = self.backlog.days_of(self.graph.incremental)
+        knows_episodes = episode_rows.rows_hash(self.given.episodes) in state.episode_hashes
+        if not changed and state.marts_build_key == self.marts_key and knows_episodes:
+            self._renew_descriptions()
+            return []
+        state.marts_build_key = ""
+        with warehouse.connect(self.dbt) as con:
+            con.begin()
+            warehouse.drop(con, outdated)
             warehouse.write_state(con, state)
-            held = {day: self.admitted[day].held_instances for day in own | before}
-            inputs.load(con, files, chunk, published, coverage, self.targets, held, self._lake_ids)
-            inputs.insert_episodes(con, self.episodes)
-            inputs.insert_marks(con, self._marks)
-            run_dbt(
-                self.dbt, ["build"] if marts else ["build", "--select", "+config.materialized:incremental"]
-            )
-            for day in chunk:
-                if day in own:
-                    state.days[day] = self._built(state, day)
-                else:
-                    del state.days[day]
-            state.marts_build_key, state.tables = marts, published_models(self.dbt)
-            has_history = marts and state.has_table(episode_rows.HISTORY)
-            versions = (self.episodes, episode_rows.read_rows(con) if has_history else self.episodes)
-            state.episode_hashes = [episode_rows.rows_hash(rows) for rows in versions]
-            warehouse.write_state(con, state)
+            con.commit()
+            self.tables = warehouse.table_names(con)
+        self._load_stored_facts()
+        self._build(progress)
+        return changed
 
-    def _built(self, state: State, day: date) -> BuiltDay:
-        admitted, key = self.admitted[day], self._key(state, day, self._samples_key(day - days.DAY))
-        return BuiltDay(admitted.content_hash, key, self._samples_key(day), admitted.rows)
+    def _renew_descriptions(self) -> None:
+        described = {table.name: table for table in self.graph.tables}
+        tables = [described.get(table.name, table) for table in self.state.tables]
+        if tables != self.state.tables:
+            self.state.tables = tables
+            with warehouse.connect(self.dbt) as con:
+                warehouse.write_state(con, self.state)
 
-    def _fetch(self, own: set[date], before: set[date], folder: Path) -> dict[str, list[Path]]:
-        files: dict[str, list[Path]] = defaultdict(list)
-        # The gate has just brought the indexes up to date, unless one was lost or set back since.
-        indexes = self.archive.stored_indexes()
-        if any(
-            day_content_hash(contents_of(indexes, day)) != self.admitted[day].content_hash
-            for day in own | before
-        ):
-            indexes = self.archive.indexes()
-        for day in sorted(own | before):
-            contents = {}
-            for spec in DATED:
-                content = indexes[spec.name].day(day).content_hash
-                if content and (day in own or spec.counters):
-                    try:
-                        content, paths = fetch_day(self.archive, spec, day, folder)
-                    except DamageError as error:
-                        raise StaleError(day) from error
-                    files[spec.name] += paths
-                if content:
-                    contents[spec.name] = content
-            if day_content_hash(contents) != self.admitted[day].content_hash:
-                raise StaleError(day)
-        return files
+    def _stored(self, chosen: Collection[date] | None = None) -> StoredFacts | None:
+        if (store := self.given.facts_store) is None:
+            return None
+        return StoredFacts(store, self.graph.stored_facts, self.admitted.facts_keys(chosen))
+
+    def _load_stored_facts(self) -> None:
+        if not (stored := self._stored(self.backlog.days_of(self.graph.facts))):
+            return
+        found = {each: files for each, files in stored.find().items() if self.backlog.is_behind(*each)}
+        if absent := {model for model, _ in found} - self.tables:
+            # dbt creates the tables, so that they have its types and constraints.
+            self._build_batch(Batch(frozenset(absent)))
+        for run in runs(sorted({day for _, day in found}), lambda day: 1, _DAYS_A_LOAD):
+            with self.given.archive.scratch() as scratch, warehouse.connect(self.dbt) as con:
+                con.begin()
+                files = {each: found[each] for each in found if each[1] in run}
+                for model, day in stored.load(con, files, scratch):
+                    self.backlog.finish([model], [day])
+                    self.given.fetched_days.add(day)
+                warehouse.write_state(con, self.state)
+                con.commit()
+
+    def _build(self, progress: Callable[[int, int], None]) -> None:
+        backlog, graph = self.backlog, self.graph
+        facts = backlog.batches(graph.facts, self._archived_rows, CHUNK_ROWS)
+        if len(facts) == 1 and backlog.lacks_only(graph.rollups, facts[0].days):
+            # The usual day: dbt starts once.
+            progress(0, 1)
+            self._build_with_marts(facts[0])
+            progress(1, 1)
+            return
+        if len(facts) > 1:
+            self._note_progress()
+        for done, batch in enumerate(facts):
+            progress(done, len(facts) + 1)
+            self._build_batch(batch)
+        rollups = backlog.batches(graph.rollups, self._fact_rows().__getitem__, _ROLLUP_FACTOR * CHUNK_ROWS)
+        # Every rollup runs with the marts, since some also read the marks or the registry.
+        last = rollups.pop() if rollups and rollups[-1].models == graph.rollups else Batch()
+        total = len(facts) + len(rollups) + 1
+        for done, batch in enumerate(rollups, len(facts)):
+            progress(done, total)
+            self._note_progress(len(backlog.days_of(graph.rollups)))
+            self._build_batch(batch, with_tests=True)
+        self._build_with_marts(Batch(days=last.days))
+        progress(total, total)
+
+    def _build_batch(self, batch: Batch, with_tests: bool = False) -> None:
+        names = self.graph.selection(batch.models, with_tests)
+        with self._after_dbt(batch, ["build", *_AS_NAMED, "--select", *names]) as con:
+            self._finish(con, batch)
+
+    def _build_with_marts(self, facts: Batch) -> None:
+        """One invocation for these facts, and on their days for the rollups, the marts and every test."""
+        state, episodes = self.state, self.given.episodes
+        built = (self.graph.facts & self.tables) - facts.models
+        with self._after_dbt(
+            facts, ["build", *_AS_NAMED, "--exclude", *sorted(built)] if built else ["build"]
+        ) as con:
+            state.marts_build_key, state.tables = self.marts_key, published_models(self.dbt)
+            left = episode_rows.read_rows(con) if state.has_table(episode_rows.HISTORY) else episodes
+            state.episode_hashes = [episode_rows.rows_hash(rows) for rows in (episodes, left)]
+            self._finish(con, Batch(facts.models | self.graph.rollups, facts.days))
+
+    @contextmanager
+    def _after_dbt(self, batch: Batch, args: Sequence[str]) -> Iterator[DuckDBPyConnection]:
+        """Runs dbt on the batch's days, and yields the warehouse."""
+        given, ids = self.given, self.admitted.lake_ids
+        # It stays open, so that dbt shares its database and need not open the file again.
+        with given.archive.scratch() as scratch, warehouse.connect(self.dbt) as con:
+            read = self.admitted.fetch(batch.days if batch.models & self.graph.facts else (), scratch)
+            files, published = {**self.registries, **read.files}, sorted(self.state.days)
+            inputs.load(con, files, batch.days, published, read.coverage, given.targets, read.held, ids)
+            inputs.insert_episodes(con, given.episodes)
+            inputs.insert_marks(con, self.marks)
+            run_dbt(self.dbt, args)
+            self.tables = warehouse.table_names(con)
+            yield con
+
+    def _finish(self, con: DuckDBPyConnection, batch: Batch) -> None:
+        if batch.models & self.graph.facts:
+            self.given.computed_days.update(filter(self.admitted.can_build, batch.days))
+        facts = batch.models & self.graph.stored_facts.keys()
+        if facts and (stored := self._stored(batch.days)):
+            with self.given.archive.scratch() as scratch:
+                try:
+                    stored.save(con, [(name, day) for name in facts for day in stored.days], scratch)
+                except (TransientError, OSError) as error:
+                    log.warning("The facts are built, but could not be stored: %s", first_line(error))
+        self.backlog.finish(batch.models, batch.days)
+        warehouse.write_state(con, self.state)
+
+    def _note_progress(self, rollup_days_left: int | None = None) -> None:
+        if stored := self._stored():
+            notes.note(stored, rollup_days_left)
+
+    def _archived_rows(self, day: date) -> int:
+        return self.admitted.by_day[day].rows if self.admitted.can_build(day) else 0
+
+    def _fact_rows(self) -> Counter[date]:
+        rows = Counter[date]()
+        if len(self.backlog.days_of(self.graph.rollups)) > 1:
+            with warehouse.connect(self.dbt) as con:
+                for name in self.graph.stored_facts:
+                    counts = f"select dt, count(*) from main.{identifier(name)} group by dt"
+                    rows.update(dict(con.execute(counts).fetchall()))
+        return rows

@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from elt.errors import BuildError, LakehouseError, TransientError, tells_of_a_fu
 from elt.transform import own_models
 
 PACKAGED_PROJECT = Path(str(files("elt"))).parent / "dbt_project"
-_MASKER = Path(str(files("elt"))) / "masking"
+MASKER = Path(str(files("elt"))) / "masking"
 _PROJECT_PARTS = ("dbt_project.yml", "models", "macros", "tests")
 
 
@@ -45,15 +46,22 @@ class Dbt:
             "autoinstall_known_extensions": False,
             "memory_limit": self.memory_limit,
             "preserve_insertion_order": False,
+            **_threads(),
         }
 
 
-def logic_hash(dbt: Dbt) -> str:
-    """A hash of the project's models, macros, contracts and tests, and of the masker that they call.
+def _threads() -> dict[str, int]:
+    """DuckDB heeds a container's limit on cores, but not that a process is pinned to some."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    return {"threads": allowed} if allowed and allowed != os.cpu_count() else {}
 
-    The user's own models are not in it.
+
+def logic_hash(dbt: Dbt) -> str:
+    """A hash of the project's files and of the masker's, comments included. The user's own are not in it.
+
+    `elt.transform.project` has the hashes that decide what is built.
     """
-    masker = {path.name: path.read_bytes() for path in sorted(_MASKER.glob("*.py"))}
+    masker = {path.name: path.read_bytes() for path in sorted(MASKER.glob("*.py"))}
     return _hash(_project_files(dbt.project, _PROJECT_PARTS) | masker)
 
 

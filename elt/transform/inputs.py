@@ -99,6 +99,7 @@ def load(
     targets: Iterable[Target],
     held: Mapping[date, Collection[int]] | None = None,
     lake_ids: LakeIds | None = None,
+    instances: instance_edits.InstanceRange = instance_edits.ALL_INSTANCES,
 ) -> None:
     """Point the schema at one build's verified files, less the `held` instances, and under the lake's ids."""
     held, lake_ids = held or {}, lake_ids or LakeIds({}, ())
@@ -107,7 +108,9 @@ def load(
     for spec in SPECS:
         if files.get(spec.name):
             _attach(
-                con, spec, instance_edits.edited_rows(spec, _rows(spec, files[spec.name]), held, lake_ids)
+                con,
+                spec,
+                instance_edits.edited_rows(spec, _rows(spec, files[spec.name]), held, lake_ids, instances),
             )
     _insert(con, "build_days", [(day,) for day in build_days])
     _insert(con, "published_days", [(day,) for day in published_days])

@@ -1,16 +1,66 @@
-"""The two ways in which dbt's input differs from the archive: held instances, and reused instance ids."""
+"""How dbt's input differs from the archive: held instances, reused ids, and a piece's share of the fleet."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
 
 from elt.archive.origin import LakeIds
 from elt.specs import INSTANCES, TableSpec
 from elt.sql import literal
 
+_LOWEST_ID, _HIGHEST_ID = -(2**63), 2**63 - 1
 
-def edited_rows(spec: TableSpec, rows: str, held: Mapping[date, Collection[int]], lake_ids: LakeIds) -> str:
-    """The query `rows`, without the held instances' days, and with the lake's id for each instance."""
+
+@dataclass(frozen=True)
+class InstanceRange:
+    """Source ids, both ends included. Rows without an instance belong to the range that has the lowest id."""
+
+    first: int = _LOWEST_ID
+    last: int = _HIGHEST_ID
+
+    def __str__(self) -> str:
+        return "to".join(self._ends)
+
+    @staticmethod
+    def parse(text: str) -> "InstanceRange":
+        first, last = text.split("to")
+        return InstanceRange(
+            _LOWEST_ID if first == "min" else int(first), _HIGHEST_ID if last == "max" else int(last)
+        )
+
+    @property
+    def in_words(self) -> str:
+        first, last = self._ends
+        return (
+            f"up to {last}" if first == "min" else f"from {first}" if last == "max" else f"{first} to {last}"
+        )
+
+    def may_hold(self, instance_id: int | None) -> bool:
+        """None stands for an object with the rows of every instance."""
+        return instance_id is None or self.first <= instance_id <= self.last
+
+    @property
+    def _ends(self) -> tuple[str, str]:
+        return "min" if self.first == _LOWEST_ID else str(
+            self.first
+        ), "max" if self.last == _HIGHEST_ID else str(self.last)
+
+
+ALL_INSTANCES = InstanceRange()
+
+
+def edited_rows(
+    spec: TableSpec,
+    rows: str,
+    held: Mapping[date, Collection[int]],
+    lake_ids: LakeIds,
+    instances: InstanceRange = ALL_INSTANCES,
+) -> str:
+    """The query `rows` for `instances`, without the held ones' days, and with the lake's id for each."""
+    if spec.dated and instances != ALL_INSTANCES:
+        instance = f"coalesce(instance_id, {_LOWEST_ID})"
+        rows = f"from ({rows}) where {instance} between {instances.first} and {instances.last}"
     if spec.dated and (
         left_out := [f"dt = '{day}' and instance_id in {list(ids)}" for day, ids in held.items() if ids]
     ):

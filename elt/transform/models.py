@@ -37,11 +37,11 @@ def published_models(dbt: Dbt) -> list[TableDefinition]:
             if node["access"] == "public" and node.get("compiled") and node["relation_name"]:
                 tables.append(_from_warehouse(dbt, node))
         elif node["access"] == "public":
-            tables.append(_from_contract(node))
+            tables.append(from_contract(node))
     return sorted(tables, key=lambda table: table.name)
 
 
-def _from_contract(node: Node) -> TableDefinition:
+def from_contract(node: Node) -> TableDefinition:
     if not node["contract"]["enforced"]:
         raise BuildError(f"The model {node['name']} is public but has no enforced contract. Give it one.")
     columns = {

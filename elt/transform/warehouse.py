@@ -1,7 +1,7 @@
 """The warehouse file and its record of what it holds. It is a cache: an unreadable one is built again."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,6 +11,7 @@ import duckdb
 from pydantic import TypeAdapter, ValidationError
 
 from elt.errors import TransientError, first_line
+from elt.sql import identifier
 from elt.storage.records import stored_as
 from elt.transform.dbt_runner import Dbt
 from elt.transform.models import TableDefinition
@@ -21,8 +22,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class BuiltDay:
     content_hash: Annotated[str, stored_as("fingerprint")] = ""
-    # A hash of everything that the day was built from. Empty while dbt is building the day, so that an
-    # interrupted build is done again.
+    # A hash of all the data that the day is built from.
     build_key: Annotated[str, stored_as("key")] = ""
     # The part of that which the next day is built from too.
     samples_key: Annotated[str, stored_as("samples_key")] = ""
@@ -36,11 +36,15 @@ class State:
 
     logic_hash: Annotated[str, stored_as("logic")]
     days: Annotated[dict[date, BuiltDay], stored_as("days")] = field(default_factory=dict)
-    # A hash of the registries and targets that the marts were built from. Empty while they are behind.
+    # A hash of the logic, registries and targets that the marts were built from. Empty while they are behind.
     marts_build_key: Annotated[str, stored_as("marts")] = ""
     tables: Annotated[list[TableDefinition], stored_as("tables")] = field(default_factory=list)
     # Hashes of the findings' history as the marts were built from it, and as they left it. Either gives them.
     episode_hashes: Annotated[list[str], stored_as("episodes")] = field(default_factory=list)
+    # The logic hash of each model. No table in the warehouse has a row that other logic built.
+    models: Annotated[dict[str, str], stored_as("models")] = field(default_factory=dict)
+    # By incremental model, the days that it has yet to build or take out. An interrupted build goes on here.
+    behind: Annotated[dict[str, set[date]], stored_as("behind")] = field(default_factory=dict)
 
     def has_table(self, name: str) -> bool:
         return any(table.name == name for table in self.tables)
@@ -77,6 +81,23 @@ def write_state(con: duckdb.DuckDBPyConnection, state: State) -> None:
     note = _STATE.dump_json(state, by_alias=True, warnings=False).decode()
     con.execute("create schema if not exists state")
     con.execute("create or replace table state.state as select ? as note", [note])
+
+
+def table_names(con: duckdb.DuckDBPyConnection) -> set[str]:
+    return set(_relations(con))
+
+
+def drop(con: duckdb.DuckDBPyConnection, models: Collection[str]) -> None:
+    for name, kind in _relations(con).items():
+        if name in models:
+            con.execute(f"drop {kind} main.{identifier(name)}")
+
+
+def _relations(con: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    listed = con.execute("""
+        select table_name, if(table_type = 'VIEW', 'view', 'table') from information_schema.tables
+        where table_catalog = current_database() and table_schema = 'main'""")
+    return dict(listed.fetchall())
 
 
 def discard(dbt: Dbt) -> None:

@@ -22,11 +22,13 @@ def status() -> None:
     from elt.archive import odd_rows
     from elt.days import describe
     from elt.erasure.record import known_erasures
+    from elt.transform import progress
     from gate.holds import Holds
     from gate.ledger import read_details, read_ledger
     from gate.results import Level
     from lakehouse.alerting.heartbeat import read_heartbeat
     from lakehouse.config.settings import load_settings
+    from lakehouse.pipeline.stages.facts import facts_store
     from lakehouse.terminal import print_table, say
     from lakehouse.upkeep.erase.keeping import unfinished
     from lakehouse.upkeep.status import statuses
@@ -79,6 +81,11 @@ def status() -> None:
             )
     for line in unfinished(erasures):
         say(line)
+    if build := progress.describe(facts_store(settings)):
+        say(
+            f"A build that began at {_local(build[0], settings)} is unfinished: {build[1]}. "
+            "The lake is as it was before. If no run is under way, the next one resumes it."
+        )
     beat = read_heartbeat(settings.store)
     say(f"Last success: {beat.day}, at {_local(beat.at, settings)}." if beat else "No run has succeeded yet.")
     say(_backup_age(settings))

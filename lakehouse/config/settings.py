@@ -32,6 +32,7 @@ from publish.lake import Lake
 CATALOG_SETTING = "LAKEHOUSE_CATALOG_URL"
 SOURCE_SETTING = "LAKEHOUSE_SOURCE_URL"
 _MASK_SETTING = "LAKEHOUSE_MASK_LITERALS"
+_PIECE_ROWS = 50_000_000
 _T = TypeVar("_T")
 
 
@@ -59,6 +60,7 @@ class Settings:
     # By setting: why its value was not used. See `load_settings_leniently`.
     problems: Mapping[str, str] = field(default_factory=dict)
     mask_literals: bool = False
+    piece_rows: int = _PIECE_ROWS
 
     @cached_property
     def store(self) -> Store:
@@ -138,6 +140,7 @@ def load_settings_leniently(env: Mapping[str, str] | None = None) -> Settings:
         dbt_project=read(_dbt_project, "LAKEHOUSE_DBT_PROJECT"),
         env=given,
         start_delay_minutes=read(whole_number, "LAKEHOUSE_START_DELAY_MINUTES", 30, 0, 1440),
+        piece_rows=read(whole_number, "LAKEHOUSE_PIECE_ROWS", _PIECE_ROWS, 1, 10**12),
         problems=problems,
         # A misspelt value masks, since a literal that has been stored cannot be taken back.
         mask_literals=read(switch, _MASK_SETTING) or _MASK_SETTING in problems,

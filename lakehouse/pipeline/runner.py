@@ -85,7 +85,6 @@ def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) ->
     check_settings(settings, options)
     if step == "gate":
         return _gate(settings, run, options)
-    from elt.transform import warehouse
     from lakehouse.pipeline.stages import building
     from lakehouse.upkeep.erase import keeping
     from publish.lock import locked
@@ -94,11 +93,13 @@ def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) ->
     options = replace(options, asks_source=options.asks_source and settings.source is not None)
     with locked(settings.lake) as writer:
         keeping.catch_up(settings, writer)
+        # Once a run: with workers, the transform may be only pieces.
+        if step == "publish" or "publish" not in options.steps:
+            building.warn_of_unknown_instances(settings)
         if step == "publish":
             return _publish(settings, run, options, writer)
-        building.warn_of_unknown_instances(settings)
         if options.from_scratch:
-            warehouse.discard(settings.dbt)
+            building.start_from_scratch(settings)
         return _transform(settings, options)
 
 

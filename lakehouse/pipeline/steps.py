@@ -1,6 +1,9 @@
 """What a scheduler's tasks do, with JSON in and out. Each is a new process, so imports are late."""
 
 import logging
+import time
+from dataclasses import replace
+from datetime import date
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +31,33 @@ def stage(settings: Settings, stage: str, run: Json, **options: Any) -> Json | N
     for warning in result.report.warnings:
         log.warning("%s", warning)
     return result.report.to_json()
+
+
+def plan_pieces(settings: Settings) -> list[Json]:
+    """The pieces of work for `build_piece`. There are none if one task can do it all."""
+    from lakehouse.pipeline.stages import facts
+
+    settings.require_valid()
+    return [
+        {"name": piece.name, "days": [*map(str, piece.days)], "instances": str(piece.instances)}
+        for piece in facts.plan_pieces(settings)
+    ]
+
+
+def build_piece(settings: Settings, piece: Json) -> Json:
+    """Build a piece's facts into the storage, and return the report."""
+    from elt.transform.instance_edits import InstanceRange
+    from elt.transform.pieces import Piece
+    from lakehouse.pipeline.access import erasure_lock
+    from lakehouse.pipeline.stages import facts
+
+    settings.require_valid()
+    started, chosen = time.monotonic(), tuple(map(date.fromisoformat, piece["days"]))
+    with erasure_lock(settings):
+        report = facts.build_piece(settings, Piece(chosen, InstanceRange.parse(piece["instances"])))
+    report = replace(report, seconds=round(time.monotonic() - started, 3))
+    log.info("transform: %s", report.summary)
+    return report.to_json()
 
 
 def conclude(settings: Settings, run: Json, outcomes: list[Json], alerted: list[str]) -> None:

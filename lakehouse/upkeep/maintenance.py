@@ -1,5 +1,6 @@
 """The lake's maintenance, as the command and the DAG run it."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from lakehouse.alerting import alerts
@@ -8,7 +9,10 @@ from publish import maintenance
 
 
 def maintain(settings: Settings) -> maintenance.Maintained:
-    return maintenance.maintain(settings.lake, settings.store, timedelta(days=settings.snapshot_days))
+    from lakehouse.pipeline.stages import facts
+
+    done = maintenance.maintain(settings.lake, settings.store, timedelta(days=settings.snapshot_days))
+    return replace(done, built_facts_removed=facts.remove_unused(settings))
 
 
 def alert(settings: Settings, cause: str) -> None:

@@ -1,21 +1,17 @@
 """The transform and publish stages. Both take every admitted day that is behind, whatever the run's range."""
 
 import logging
-from collections.abc import Sequence
-from datetime import date
 
 from duckdb import DuckDBPyConnection
 
 from elt import days
 from elt.archive.contents import read_instance_rows
-from elt.archive.manifest import short_hash
 from elt.errors import TransientError
 from elt.findings.rows import stored_rows
+from elt.transform import progress as notes
 from elt.transform import warehouse
-from elt.transform.build import Admitted, StaleError, Transform
-from elt.transform.inputs import Coverage
+from elt.transform.build import Transform
 from gate.holds import Holds
-from gate.ledger import read_details, read_ledger
 from lakehouse.config.settings import Settings
 from lakehouse.config.target_sections import unmatched_sections
 from lakehouse.config.targets import read_targets
@@ -23,6 +19,7 @@ from lakehouse.pipeline import finding_history
 from lakehouse.pipeline.access import archive_of
 from lakehouse.pipeline.lake_holds import recover_holds
 from lakehouse.pipeline.runs import StageReport, count
+from lakehouse.pipeline.stages.facts import admitted_days, facts_store
 from lakehouse.terminal import progress
 from publish.lock import Writer
 from publish.publish import publish
@@ -41,9 +38,13 @@ def build_warehouse(settings: Settings) -> StageReport:
         changed = transform.run(advance)
     state = transform.state
     built = tuple(day for day in changed if day in state.days)
-    rows = sum(transform.admitted[day].rows for day in built)
     models = count(len(state.tables), "published model")
-    work = f"{days.describe(built)}; {models}, from {count(rows, 'archived row')}"
+    work = f"{days.describe(built)}; {models}"
+    if transform.computed_days:
+        rows = sum(transform.admitted[day].rows for day in transform.computed_days)
+        work += f", from {count(rows, 'archived row')}"
+    if fetched := transform.fetched_days - transform.computed_days:
+        work += f"; the facts of {count(len(fetched), 'day')} came from the storage"
     return StageReport(
         "transform",
         days=built,
@@ -86,24 +87,15 @@ def warn_of_unknown_instances(settings: Settings) -> None:
             log.warning("%s: %s", settings.targets, problem)
 
 
+def start_from_scratch(settings: Settings) -> None:
+    """The caller holds the lake's lock."""
+    warehouse.discard(settings.dbt)
+    notes.start_from_scratch(facts_store(settings))
+
+
 def _transform(settings: Settings) -> Transform:
-    ledger, holds = read_ledger(settings.store), Holds(settings.store)
-    admitted = {
-        day: Admitted(
-            content_hash=ledger[day].content_hash,
-            samples_and_coverage_hash=short_hash([ledger[day].samples_hash, ledger[day].coverage_hash]),
-            rows=ledger[day].rows,
-            frozen=not ledger[day].admitted,
-            held_instances=holds.instances_on(day),
-        )
-        for day in ledger.keys() - holds.whole_days
-    }
-
-    def coverage(day: date) -> Sequence[Coverage]:
-        details = read_details(settings.store, day)
-        if details is None or details.coverage_hash != ledger[day].coverage_hash:
-            raise StaleError(day)
-        return details.coverage
-
+    admitted, store = admitted_days(settings), facts_store(settings)
     targets, episodes = read_targets(settings.targets), stored_rows(settings.store)
-    return Transform(archive_of(settings), settings.dbt, admitted, coverage, targets, episodes)
+    return Transform(
+        admitted.archive, settings.dbt, admitted.by_day, admitted.coverage, targets, episodes, store
+    )

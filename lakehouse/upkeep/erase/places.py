@@ -66,7 +66,7 @@ def in_home(settings: Settings, is_alone: bool = False) -> Area:
     if settings.catalog is None:
         others += [Path(f"{catalog}{suffix}") for suffix in ("", "-wal", "-shm")]
     if settings.storage == settings.home:
-        others += [settings.home / folder for folder in ("raw", "control", "lake")]
+        others += [settings.home / folder for folder in ("raw", "control", "derived", "lake")]
     with suppress(UsageError):
         others.append(backup_location(settings))
     files = HomeFiles(settings.home, [path for path in others if isinstance(path, Path)], is_alone)
@@ -79,4 +79,4 @@ def _folders_within(storage: Location, home: Path) -> list[str]:
         return []
     if home != storage:
         return [f"{home.relative_to(storage)}/"]
-    return [path.name for path in home.iterdir() if path.name not in ("raw", "control")]
+    return [path.name for path in home.iterdir() if path.name not in ("raw", "control", "derived")]

@@ -1,0 +1,206 @@
+"""Only what changed is built, and built facts are fetched from the storage."""
+
+import json
+import shutil
+
+import pytest
+
+from elt.transform import build, pieces
+from lakehouse.pipeline import steps
+from tests.support.child import Boundary, Child
+from tests.support.site import ON_BOTH, object_key
+from tests.support.source import ago, at
+
+FACTS = {"fct_samples", "fct_row_audit_daily"}
+ROLLUP = """{{ config(access='protected', contract={'enforced': false}) }}
+select dt, {{ total('calls') }} as calls from {{ ref('fct_samples') }}
+where dt in (select dt from {{ source('archive', 'build_days') }})
+group by dt
+"""
+MART = """{{ config(materialized='table', access='protected', contract={'enforced': false}) }}
+select sum(calls) as calls from {{ ref('int_calls') }}
+"""
+MACROS = """
+{% macro total(column) %}{{ summed(column) if is_incremental() else 'sum(calls)' }}{% endmacro %}
+{% macro summed(column) %}sum({{ column }}){% endmacro %}
+"""
+DAYS = [ago(3), ago(2), ago(1)]
+
+
+def edit(site, name, old, new):
+    [path] = site.settings.dbt_project.rglob(name)
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def rows(site):
+    return [site.lake(f"from {table} order by all") for table in (*sorted(FACTS), "mart_total")]
+
+
+def files(site, folder):
+    return {key for key in site.store.tags(folder) if key.endswith(".parquet")}
+
+
+@pytest.fixture
+def three_days(site, source):
+    for day in DAYS:
+        source.fill(day, 1, 2)
+    site.start_with("run")
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """Each model that dbt runs from now on, with the days that it is given."""
+    import duckdb
+
+    seen, run_dbt = {}, build.run_dbt
+
+    def watched(dbt, args):
+        result = run_dbt(dbt, args)
+        with duckdb.connect(dbt.warehouse, config=dbt.duckdb_config) as con:
+            given = [day for (day,) in con.sql("from archive.build_days order by dt").fetchall()]
+        for each in result:
+            if given or each.node.config.materialized != "incremental":
+                seen.setdefault(each.node.name, []).extend(given)
+        return result
+
+    for module in (build, pieces):
+        monkeypatch.setattr(module, "run_dbt", watched)
+    return seen
+
+
+def test_each_edit_builds_what_it_changes_and_no_more(site, three_days, computed):
+    project = site.settings.dbt_project
+    for name, text in {"models/int_calls": ROLLUP, "models/int_all": MART, "macros/sums": MACROS}.items():
+        (project / f"{name}.sql").write_text(text)
+
+    def after(*change):
+        computed.clear()
+        if change:
+            edit(site, *change)
+        site.command("publish")
+        return {name: days for name, days in computed.items() if name not in ("int_all", "mart_total")}
+
+    published = files(site, "lake/main/fct_samples")
+    assert published and after() == {"int_calls": DAYS}
+    assert after("sums.sql", "sum({{", "2 * sum({{") == {"int_calls": DAYS}
+    assert after("mart_total.sql", "count(*)", "count(id)") == {} and "mart_total" in computed
+
+    edit(site, "fct_samples.sql", "own.id,", "own.id, -- The source's id.\n{# Why. #}")
+    after("models.yml", "The day's date.", "The UTC day.")
+    assert computed == {}
+    assert "The UTC day." in str(site.lake("select comment from duckdb_columns() where column_name = 'dt'"))
+    assert files(site, "lake/main/fct_samples") == published
+
+    audit = files(site, "lake/main/fct_row_audit_daily")
+    assert after("fct_samples.sql", "own.calls,", "7::bigint as calls,") == {
+        "fct_samples": DAYS,
+        "int_calls": DAYS,
+    }
+    assert site.lake("select distinct calls from fct_samples") == [(7,)]
+    assert files(site, "lake/main/fct_row_audit_daily") == audit and site.published()
+
+    # The facts of the first logic are still stored.
+    assert after("fct_samples.sql", "7::bigint as calls,", "own.calls,") == {"int_calls": DAYS}
+    assert site.lake("select count(distinct calls) > 1 from fct_samples") == [(True,)]
+    assert "Unused built facts removed: 3." in site.command("maintain").out
+    assert len(files(site, "derived")) == len(FACTS) * len(DAYS)
+    site.command("verify")
+
+
+def test_a_changed_fact_keeps_no_day_that_it_cannot_build_again(site, source, three_days):
+    source.purge_queries(at(ago(2), 12))
+    site.remove(object_key(ago(2)))
+    site.run(expect=2)
+    edit(site, "mart_total.sql", "count(*)", "count(*) + 0")
+    site.command("publish")
+    before = rows(site)
+    assert site.lake_days() == DAYS
+    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+    assert str(ago(2)) in site.command("publish", expect=2).err
+    assert rows(site) == before
+
+
+@ON_BOTH
+def test_a_lost_warehouse_fetches_its_facts_and_builds_only_a_damaged_one(site, three_days, computed):
+    before = rows(site)
+    [key] = (key for key in files(site, "derived/fct_samples") if str(ago(2)) in key)
+    [other] = (key for key in files(site, "derived/fct_samples") if str(ago(1)) in key)
+    site.overwrite(key, site.store.read(other)[0])
+    site.settings.dbt.warehouse.unlink()
+    outcome = site.command("transform")
+    assert key in outcome.err and "the facts of 2 days came from the storage" in outcome.out
+    assert computed.keys() == {"fct_samples", "mart_total"} and computed["fct_samples"] == [ago(2)]
+    with build.warehouse.connect(site.settings.dbt) as con:
+        assert con.sql("from fct_samples order by all").fetchall() == before[1]
+
+
+def test_an_interrupted_rebuild_resumes_and_readers_keep_the_old_lake(
+    site, source, three_days, monkeypatch, computed
+):
+    before, run_dbt = rows(site), build.run_dbt
+    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+    monkeypatch.setattr(build, "CHUNK_ROWS", 1)
+
+    def stop_at_the_third_day(dbt, args):
+        if len(computed.get("fct_samples", ())) == 2:
+            raise MemoryError
+        return run_dbt(dbt, args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "run_dbt", stop_at_the_third_day)
+        site.command("rebuild", expect=1)
+    assert rows(site) == before
+    assert "the facts of 2 of 3 days are built" in site.command("status").out
+    source.late_row(ago(1))
+    site.command("offload")
+    site.command("rebuild")
+    assert computed["fct_samples"] == computed["fct_row_audit_daily"] == DAYS
+    assert site.published() == source.ids() and site.lake("select distinct calls from fct_samples") == [(7,)]
+    assert "unfinished" not in site.command("status").out
+
+
+def test_a_build_killed_under_one_logic_leaves_nothing_in_the_next(site, three_days):
+    before = rows(site)
+    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+    assert Child(site.env, "transform", kill_at=Boundary("after dbt")).outcome().status == -9
+    edit(site, "fct_samples.sql", "7::bigint as calls,", "own.calls,")
+    site.command("publish")
+    assert rows(site) == before
+
+
+def test_pieces_give_the_rows_of_one_process(site, source, three_days, computed):
+    edit(
+        site,
+        "fct_samples.sql",
+        "eve.dt = own.dt - 1",
+        "eve.dt = own.dt - 1 and eve.instance_id = own.instance_id",
+    )
+    site.command("publish")
+    before = rows(site)
+    assert steps.plan_pieces(site.with_env(LAKEHOUSE_PIECE_ROWS="1").settings) == []
+    shutil.rmtree(site.settings.storage / "derived")
+    site.settings.dbt.warehouse.unlink()
+
+    def plan(size):
+        return json.loads(
+            json.dumps(steps.plan_pieces(site.with_env(LAKEHOUSE_PIECE_ROWS=str(size)).settings))
+        )
+
+    assert plan(600) == [] and [len(piece["days"]) for piece in plan(400)] == [2, 1]
+    assert len(plan(100)) == 3
+    edit(site, "dbt_project.yml", "models:\n", "vars: {facts_are_per_instance: true}\nmodels:\n")
+    groups = plan(100)
+    assert [piece["name"] for piece in groups[2:4]] == [
+        f"{ago(2)}, instances {each}" for each in ("up to 1", "from 2")
+    ]
+    computed.clear()
+    for piece in (*groups[2:4], *plan(400)[1:]):
+        assert steps.build_piece(site.settings, piece)["days"] == piece["days"]
+    assert steps.build_piece(site.settings, groups[-1])["days"] == []
+    computed.clear()
+    site.command("publish")
+    # The audit has no instances, so a group's share of it is of no use.
+    assert computed["fct_samples"] == [ago(3)] and sorted(computed["fct_row_audit_daily"]) == DAYS[:2]
+    with build.warehouse.connect(site.settings.dbt) as con:
+        assert con.sql("from fct_samples order by all").fetchall() == before[1]
