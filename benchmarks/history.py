@@ -45,7 +45,7 @@ def on_servers(minio: Minio, server: Postgres) -> dict[str, str]:
 
 
 def rebuild(name: str, home: Home) -> Iterator[Figure]:
-    cost = typical(home.lakehouse("rebuild") for _ in range(REPEATS))
+    cost = typical(home.lakehouse("rebuild", "--recompute") for _ in range(REPEATS))
     yield Figure(f"Rebuild, {name}", cost.seconds, "a bare scan", seconds_of(partial(_scan, home)), limit=40)
     yield Figure(f"Rebuild's memory, {name}", cost.megabytes, "the limit", 2000, "MB", 1)
 

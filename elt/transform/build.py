@@ -4,7 +4,6 @@ New days, late rows, changed models and rebuilds are one path. Facts come first,
 the archive, then the rollups, and last the marts. After each step the warehouse notes what is left.
 """
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,7 +18,6 @@ from elt.archive import parquet
 from elt.archive.contents import fetch_registry
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
-from elt.errors import TransientError, first_line
 from elt.findings import rows as episode_rows
 from elt.marks import Mark, read_marks
 from elt.specs import UNDATED
@@ -30,7 +28,7 @@ from elt.transform import progress as notes
 from elt.transform.admitted import Admitted, AdmittedDays, StaleError
 from elt.transform.backlog import Backlog, Batch, runs
 from elt.transform.dbt_runner import Dbt, own_models_hashes, run_dbt
-from elt.transform.derived import StoredFacts
+from elt.transform.derived import StoredFacts, only_warning
 from elt.transform.inputs import Coverage, Target
 from elt.transform.models import published_models
 from elt.transform.project import read_graph
@@ -38,7 +36,6 @@ from elt.transform.warehouse import State
 
 __all__ = ["CHUNK_ROWS", "Admitted", "StaleError", "Transform"]
 
-log = logging.getLogger(__name__)
 
 # Archived rows that one dbt invocation takes: few enough for its memory, enough to outweigh its start-up.
 CHUNK_ROWS = 8_000_000
@@ -142,7 +139,9 @@ class _Build:
     def _load_stored_facts(self) -> None:
         if not (stored := self._stored(self.backlog.days_of(self.graph.facts))):
             return
-        found = {each: files for each, files in stored.find().items() if self.backlog.is_behind(*each)}
+        found = {}
+        with only_warning("The stored facts could not be listed"):
+            found = {each: files for each, files in stored.find().items() if self.backlog.is_behind(*each)}
         if absent := {model for model, _ in found} - self.tables:
             # dbt creates the tables, so that they have its types and constraints.
             self._build_batch(Batch(frozenset(absent)))
@@ -218,11 +217,8 @@ class _Build:
             self.given.computed_days.update(filter(self.admitted.can_build, batch.days))
         facts = batch.models & self.graph.stored_facts.keys()
         if facts and (stored := self._stored(batch.days)):
-            with self.given.archive.scratch() as scratch:
-                try:
-                    stored.save(con, [(name, day) for name in facts for day in stored.days], scratch)
-                except (TransientError, OSError) as error:
-                    log.warning("The facts are built, but could not be stored: %s", first_line(error))
+            with self.given.archive.scratch() as scratch, only_warning("The facts could not be stored"):
+                stored.save(con, [(name, day) for name in facts for day in stored.days], scratch)
         self.backlog.finish(batch.models, batch.days)
         warehouse.write_state(con, self.state)
 

@@ -8,8 +8,8 @@ A file is never changed. Two workers that build the same one write the same rows
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -18,6 +18,7 @@ from duckdb import DuckDBPyConnection
 
 from elt.archive import parquet
 from elt.archive.objects import new_file
+from elt.errors import LakehouseError, first_line
 from elt.sql import identifier, literal, read_parquet
 from elt.storage.directory import DirectoryStore
 from elt.storage.overlap import overlapped
@@ -121,7 +122,8 @@ class StoredFacts:
             return None
         if not parquet.sha256(path).startswith(file.checksum):
             log.warning("%s is damaged, so it is built again from the archive.", file.key)
-            remove(self.store, [file.key])
+            with only_warning("It could not be removed"):
+                remove(self.store, [file.key])
             return None
         return path
 
@@ -129,6 +131,15 @@ class StoredFacts:
         # The name has the checksum, so another worker has written the same bytes.
         with suppress(ConflictError):
             self.store.write(key, path, None)
+
+
+@contextmanager
+def only_warning(what: str) -> Iterator[None]:
+    """For work on the cache that a build can do without."""
+    try:
+        yield
+    except (LakehouseError, OSError) as error:
+        log.warning("%s: %s", what, first_line(error))
 
 
 def remove(store: ErasableStore, keys: Collection[str]) -> None:

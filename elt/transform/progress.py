@@ -1,6 +1,5 @@
 """The storage's note of a long build, from which any host can tell how far it has come."""
 
-from contextlib import suppress
 from datetime import date, datetime
 from typing import Annotated, ClassVar
 
@@ -19,9 +18,7 @@ KEY = f"{derived.FOLDER}/unfinished.json"
 class UnfinishedBuild(Schema):
     is_rebuildable: ClassVar[bool] = True
 
-    started_at: Annotated[datetime, stored_as("started_at")] = Field(default_factory=clock.now)
-    # `lakehouse rebuild` began it, and has removed the facts that were stored before.
-    from_scratch: Annotated[bool, stored_as("from_scratch")] = False
+    started_at: Annotated[datetime | None, stored_as("started_at")] = None
     # As in `StoredFacts`.
     models: Annotated[dict[str, str], stored_as("models")] = Field(default_factory=dict)
     days: Annotated[dict[date, str], stored_as("days")] = Field(default_factory=dict)
@@ -31,30 +28,25 @@ class UnfinishedBuild(Schema):
 
 def note(facts: StoredFacts, rollup_days_left: int | None = None) -> None:
     def change(build: UnfinishedBuild) -> None:
+        build.started_at = build.started_at or clock.now()
         build.models, build.days = dict(facts.models), dict(facts.days)
         build.rollup_days_left = rollup_days_left
 
-    records.update(facts.store, KEY, UnfinishedBuild, change)
+    with derived.only_warning("The build's progress could not be noted"):
+        records.update(facts.store, KEY, UnfinishedBuild, change)
 
 
 def finish(store: ErasableStore) -> None:
-    if store.read(KEY):
-        with suppress(FileNotFoundError):
-            store.remove(KEY)
-
-
-def start_from_scratch(store: ErasableStore) -> None:
-    """Remove the stored facts, unless they are those of a rebuild that was interrupted."""
-    build = records.load(store, KEY, UnfinishedBuild)
-    if not (build and build.from_scratch):
-        derived.remove(store, store.tags(derived.FOLDER))
-        records.save(store, KEY, UnfinishedBuild(from_scratch=True))
+    """The note is emptied, since the storage's key may lack the right to delete."""
+    with derived.only_warning("The end of the build could not be noted"):
+        if store.read(KEY):
+            records.save(store, KEY, UnfinishedBuild())
 
 
 def describe(store: ErasableStore) -> tuple[datetime, str] | None:
     """When the unfinished build began, and how far it is. None if there is none."""
     build = records.load(store, KEY, UnfinishedBuild)
-    if build is None:
+    if build is None or build.started_at is None:
         return None
     total = len(build.days)
     if build.rollup_days_left is not None:

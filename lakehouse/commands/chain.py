@@ -76,13 +76,24 @@ def publish(first: First = None, last: Last = None) -> None:
 
 
 @app.command()
-def rebuild() -> None:
-    """Build the warehouse and the lake again from the archive alone.
+def rebuild(
+    recompute: Annotated[
+        bool, typer.Option("--recompute", help="First remove the facts that are kept in the storage.")
+    ] = False,
+) -> None:
+    """Build the warehouse and the lake again. It needs only the archive.
+
+    Facts that the storage keeps for the same rows and models are fetched, and not computed again. So if it
+    is interrupted, run it again without --recompute, and it resumes.
 
     Example: lakehouse rebuild
     """
+    from lakehouse.config.settings import load_settings
     from lakehouse.pipeline.chain import REBUILD
+    from lakehouse.pipeline.stages import facts
 
+    if recompute:
+        facts.remove_all(load_settings())
     _execute("rebuild", None, None, REBUILD)
 
 

@@ -20,7 +20,7 @@ def maintain() -> None:
     """Compact the lake and delete what has expired from it.
 
     Snapshots older than LAKEHOUSE_SNAPSHOT_DAYS (7) expire. Every table is checked to hold the same rows
-    afterwards. The archive is never touched.
+    afterwards. Built facts that no model or day uses any more are removed. The archive is never touched.
 
     Example: lakehouse maintain
     """

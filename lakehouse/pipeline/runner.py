@@ -85,6 +85,7 @@ def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) ->
     check_settings(settings, options)
     if step == "gate":
         return _gate(settings, run, options)
+    from elt.transform import warehouse
     from lakehouse.pipeline.stages import building
     from lakehouse.upkeep.erase import keeping
     from publish.lock import locked
@@ -99,7 +100,7 @@ def _later_step(settings: Settings, run: Run, options: RunOptions, step: str) ->
         if step == "publish":
             return _publish(settings, run, options, writer)
         if options.from_scratch:
-            building.start_from_scratch(settings)
+            warehouse.discard(settings.dbt)
         return _transform(settings, options)
 
 

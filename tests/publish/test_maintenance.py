@@ -11,6 +11,7 @@ from lakehouse.config.settings import load_settings
 from lakehouse.upkeep.maintenance import maintain
 from publish import maintenance
 from publish.lock import locked
+from publish.maintenance import Maintained
 from publish.maintenance_guard import check_deletable, check_layout
 from tests.support.small_lake import BACKENDS, command, lake_env, read_lake, write_lake
 from tests.support.webhook import Webhook
@@ -90,7 +91,12 @@ def test_a_compaction_that_changes_a_value_stops_before_anything_goes_and_alerts
 
 def test_it_waits_for_the_lock(tmp_path, monkeypatch):
     settings, events = load_settings({"LAKEHOUSE_HOME": str(tmp_path)}), []
-    monkeypatch.setattr("publish.lock.Writer.write", lambda writer, work: events.append("maintained"))
+
+    def write(writer, work):
+        events.append("maintained")
+        return Maintained(0, 0, 0, 0, 0, 0)
+
+    monkeypatch.setattr("publish.lock.Writer.write", write)
     thread = threading.Thread(target=maintain, args=(settings,))
     with locked(settings.lake):
         thread.start()

@@ -8,7 +8,6 @@ from elt import days
 from elt.archive.contents import read_instance_rows
 from elt.errors import TransientError
 from elt.findings.rows import stored_rows
-from elt.transform import progress as notes
 from elt.transform import warehouse
 from elt.transform.build import Transform
 from gate.holds import Holds
@@ -85,12 +84,6 @@ def warn_of_unknown_instances(settings: Settings) -> None:
         latest = {row["id"]: row for row in read_instance_rows(archive_of(settings))}
         for problem in unmatched_sections(targets, latest.values()):
             log.warning("%s: %s", settings.targets, problem)
-
-
-def start_from_scratch(settings: Settings) -> None:
-    """The caller holds the lake's lock."""
-    warehouse.discard(settings.dbt)
-    notes.start_from_scratch(facts_store(settings))
 
 
 def _transform(settings: Settings) -> Transform:

@@ -46,6 +46,11 @@ def remove_unused(settings: Settings) -> int:
     return len(unused)
 
 
+def remove_all(settings: Settings) -> None:
+    store = facts_store(settings)
+    derived.remove(store, store.tags(derived.FOLDER))
+
+
 def facts_store(settings: Settings) -> ErasableStore:
     assert isinstance(settings.store, ErasableStore)
     return settings.store

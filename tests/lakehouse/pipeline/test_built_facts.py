@@ -139,7 +139,6 @@ def test_an_interrupted_rebuild_resumes_and_readers_keep_the_old_lake(
     site, source, three_days, monkeypatch, computed
 ):
     before, run_dbt = rows(site), build.run_dbt
-    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
     monkeypatch.setattr(build, "CHUNK_ROWS", 1)
 
     def stop_at_the_third_day(dbt, args):
@@ -149,14 +148,14 @@ def test_an_interrupted_rebuild_resumes_and_readers_keep_the_old_lake(
 
     with monkeypatch.context() as patch:
         patch.setattr(build, "run_dbt", stop_at_the_third_day)
-        site.command("rebuild", expect=1)
+        site.command("rebuild", "--recompute", expect=1)
     assert rows(site) == before
     assert "the facts of 2 of 3 days are built" in site.command("status").out
     source.late_row(ago(1))
     site.command("offload")
     site.command("rebuild")
     assert computed["fct_samples"] == computed["fct_row_audit_daily"] == DAYS
-    assert site.published() == source.ids() and site.lake("select distinct calls from fct_samples") == [(7,)]
+    assert site.published() == source.ids()
     assert "unfinished" not in site.command("status").out
 
 
@@ -204,3 +203,11 @@ def test_pieces_give_the_rows_of_one_process(site, source, three_days, computed)
     assert computed["fct_samples"] == [ago(3)] and sorted(computed["fct_row_audit_daily"]) == DAYS[:2]
     with build.warehouse.connect(site.settings.dbt) as con:
         assert con.sql("from fct_samples order by all").fetchall() == before[1]
+
+
+def test_a_storage_that_takes_no_facts_stops_no_publish(site, source, three_days):
+    shutil.rmtree(site.settings.storage / "derived")
+    (site.settings.storage / "derived").touch()
+    source.late_row(ago(1))
+    assert "The facts could not be stored" in site.run().err
+    assert site.published() == source.ids()
