@@ -35,6 +35,10 @@ class TextEncodingError(LakehouseError):
     """The server holds a text that it cannot send as UTF-8."""
 
 
+class RoleLimitError(TransientError):
+    """The role has as many connections as its `CONNECTION LIMIT` allows."""
+
+
 @dataclass(frozen=True)
 class Dsn:
     """libpq parameters, and the setting that they came from."""
@@ -101,6 +105,16 @@ class Session:
         self._closed.set()
         self._connection.close()
         self._socket.close()
+
+    def hang_up(self) -> None:
+        """Close, and wait a moment for the server to close its end. Until then it counts the connection."""
+        self._connection.close()
+        with suppress(OSError):
+            self._socket.settimeout(1)
+            # With TLS, a last message comes first.
+            if self._socket.recv(4096):
+                self._socket.recv(4096)
+        self.close()
 
     def cancel(self) -> None:
         """From another thread: end the statement that is running, if there is one."""
@@ -169,6 +183,8 @@ class Session:
             return UsageError(f"{where} rejected the password of '{user}'. Correct it in {self.dsn.setting}.")
         if any(sign in text for sign in ("does not exist", "pg_hba.conf", "permission denied", "invalid ")):
             return UsageError(f"{where} refused the connection: {cause}. Check {self.dsn.setting}.")
+        if "too many connections for role" in text:
+            return RoleLimitError(f"{where} refused the connection: {cause}. Check its CONNECTION LIMIT.")
         return TransientError(
             f"{where} cannot be reached: {cause}. Check that it is running, and {self.dsn.setting}."
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from elt.postgres import Session
-from elt.storage.locks import file_lock, wait_for
+from elt.storage.locks import Locks
 from publish.lake import Lake, connect
 
 if TYPE_CHECKING:
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_ADVISORY_KEY = int.from_bytes(b"dbtwlake")
-# The lock's session runs only trivial statements, so a longer silence means a frozen catalog.
-_PING_SECONDS = 15
 _THREAD = "lake"
 
 
@@ -34,8 +31,7 @@ class Writer:
     def check(self) -> None:
         """Raise if the lock is gone, as it is when the catalog restarts. Call it before a commit."""
         if self.session:
-            with _checking:
-                self.session.execute("select 1")
+            self.session.execute("select 1")
 
     def write(self, work: Callable[["DuckDBPyConnection"], T]) -> T:
         """Run `work` on a writable connection.
@@ -63,9 +59,6 @@ class Writer:
         return result.result()
 
 
-_checking = threading.Lock()
-
-
 def is_write_stuck() -> bool:
     """Whether an abandoned write still waits on a frozen catalog. It would hang the interpreter's exit."""
     return any(thread.name == _THREAD for thread in threading.enumerate())
@@ -73,13 +66,9 @@ def is_write_stuck() -> bool:
 
 @contextmanager
 def locked(lake: Lake, wait: bool = True) -> Iterator[Writer]:
-    # The file lock is taken in both modes: it also guards this host's warehouse file.
-    with file_lock(lake.workdir / "locks" / "lake", "the lake", wait=wait):
-        if isinstance(lake.catalog, Path):
-            yield Writer(lake, None)
-            return
-        with Session(lake.catalog, "catalog", min(lake.timeout, _PING_SECONDS)) as session:
-            session.execute("set idle_session_timeout = 0")
-            take = "select pg_try_advisory_lock(%s)"
-            wait_for(lambda: bool(session.execute(take, (_ADVISORY_KEY,))[0][0]), "the lake", wait)
-            yield Writer(lake, session)
+    # Its file lock also guards this host's warehouse file.
+    locks = Locks(
+        lake.workdir / "locks", None if isinstance(lake.catalog, Path) else lake.catalog, lake.timeout
+    )
+    with locks.hold("lake", "the lake", wait=wait, required=True) as held:
+        yield Writer(lake, held.session)

@@ -71,7 +71,7 @@ def fetch_day(
     wanted: Callable[[Partition], bool] = lambda partition: True,
 ) -> tuple[str, list[Path]]:
     """The content hash of one table's whole day, and verified copies of that version's `wanted` objects."""
-    with archive.lock(spec):
+    with archive.lock(spec, shared=True):
         manifest = read_manifest(archive.store, spec, day)
         partitions = (partition_of(spec, key) for key in manifest)
         files = overlapped(

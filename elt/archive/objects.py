@@ -15,7 +15,7 @@ from elt.archive.reindex import refresh_index
 from elt.archive.rewriting import Rewriting
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
-from elt.storage.locks import file_lock, scratch_folder
+from elt.storage.locks import Locks, scratch_folder
 from elt.storage.store import Store
 from elt.storage.views import OverlayStore
 
@@ -35,10 +35,16 @@ class Archive:
     store: Store
     workdir: Path
     rewriting: Rewriting = field(default_factory=Rewriting)
+    # Without them, the locks hold for this `workdir` only.
+    shared_locks: Locks | None = None
 
-    def lock(self, spec: TableSpec) -> AbstractContextManager[None]:
-        """Keeps this host's runs from reading a half-written day. Conditional writes protect other hosts'."""
-        return file_lock(self.workdir / "locks" / spec.name, f"the archive of {spec.name}")
+    @property
+    def locks(self) -> Locks:
+        return self.shared_locks or Locks(self.workdir / "locks")
+
+    def lock(self, spec: TableSpec, shared: bool = False) -> AbstractContextManager[None]:
+        """Keeps runs from reading a half-written day. If it is lost, conditional writes protect the rows."""
+        return self.locks.hold_in_turn(spec.name, f"the archive of {spec.name}", shared)
 
     def scratch(self) -> AbstractContextManager[Path]:
         return scratch_folder(self.workdir / "scratch")

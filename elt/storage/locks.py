@@ -1,4 +1,7 @@
-"""Locks between processes on this host. The kernel frees them when a process dies."""
+"""Locks between threads, processes and hosts. They are freed when their process dies.
+
+To avoid a deadlock, wait for them in this order: erasure, lake, gate, backup, source, a table's archive.
+"""
 
 import fcntl
 import logging
@@ -6,13 +9,15 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from elt.errors import TransientError
+from elt.errors import TransientError, UsageError
+from elt.postgres import Dsn, Session
+from elt.storage.catalog_locks import CatalogLocks, Claim
 
 log = logging.getLogger(__name__)
 
@@ -34,55 +39,133 @@ def wait_for(acquire: Callable[[], bool], what: str, wait: bool = True) -> None:
         time.sleep(0.05 if waited < 3 else 0.5)
 
 
+@dataclass(frozen=True)
+class Held:
+    # The connection that holds the lock in the catalog. A statement on it fails once the lock is gone.
+    session: Session | None = None
+    # Whether other hosts cannot see the lock, because the catalog failed.
+    is_unseen: bool = False
+
+
+@dataclass(frozen=True)
+class Locks:
+    """Named locks: each is a file lock in `folder`, and an advisory lock in the catalog if there is one."""
+
+    folder: Path
+    # An error stands for a catalog whose setting cannot be read.
+    catalog: Dsn | UsageError | None = None
+    timeout: float = 60
+
+    @contextmanager
+    def hold(
+        self,
+        name: str,
+        what: str,
+        slots: int = 1,
+        wait: bool = True,
+        shared: bool = False,
+        required: bool = False,
+    ) -> Iterator[Held]:
+        """Hold one of `slots` locks. Many can hold a `shared` one, while nobody holds it alone.
+
+        If the catalog fails, a `required` lock raises. Any other holds on this host only, and has one slot.
+        """
+        with self.connected(), ExitStack() as stack:
+            held: Held | None = None
+
+            def acquire() -> bool:
+                nonlocal held
+                held = self._take(stack, name, slots, shared, required)
+                return held is not None
+
+            wait_for(acquire, what, wait)
+            assert held
+            yield held
+
+    @contextmanager
+    def hold_if_free(self, name: str, slots: int) -> Iterator[bool]:
+        """As `hold`, but it does not wait. It yields whether it got a lock."""
+        with self.connected(), ExitStack() as stack:
+            yield self._take(stack, name, slots, shared=False, required=False) is not None
+
+    @contextmanager
+    def hold_in_turn(self, name: str, what: str, shared: bool) -> Iterator[None]:
+        """As `hold`, but new sharers wait behind one who wants it alone. So it must not be nested."""
+        with ExitStack() as stack:
+            with self.hold(f"{name}.next", what, shared=shared):
+                stack.enter_context(self.hold(name, what, shared=shared))
+            yield
+
+    def connected(self) -> AbstractContextManager[None]:
+        """The locks that are taken within this block share one connection to the catalog."""
+        return between_hosts.in_use() if (between_hosts := self._between_hosts()) else nullcontext()
+
+    def _take(self, stack: ExitStack, name: str, slots: int, shared: bool, required: bool) -> Held | None:
+        """Try each slot once. `stack` releases the one that was free."""
+        between_hosts = self._between_hosts()
+        for slot in range(slots):
+            with ExitStack() as attempt:
+                if not attempt.enter_context(_flock(self.folder / f"{name}.{slot}.lock", shared)):
+                    continue
+                held = Held()
+                if between_hosts:
+                    claim = Claim(_key(name, slot), shared)
+                    if not between_hosts.take(claim, required):
+                        continue
+                    attempt.callback(between_hosts.release, claim)
+                    held = Held(claim.session, is_unseen=claim.session is None)
+                if held.is_unseen and slot:
+                    return None
+                stack.push(attempt.pop_all())
+                return held
+        return None
+
+    def _between_hosts(self) -> CatalogLocks | None:
+        if self.catalog is None:
+            return None
+        address = tuple(self.catalog.params.items()) if isinstance(self.catalog, Dsn) else str(self.catalog)
+        # A forked process must not use its parent's connection.
+        owner = (os.getpid(), self.folder, address, self.timeout)
+        return _catalogs.get(owner) or _catalogs.setdefault(owner, CatalogLocks(self.catalog, self.timeout))
+
+
+_catalogs: dict[Hashable, CatalogLocks] = {}
+
+
+def _key(name: str, slot: int) -> int:
+    # Earlier releases take the lake's lock by this key.
+    code = b"dbtwlake" if name == "lake" else sha256(f"dbtower-lakehouse {name} {slot}".encode()).digest()
+    return int.from_bytes(code[:8], signed=True)
+
+
+@contextmanager
+def _flock(path: Path, shared: bool) -> Iterator[bool]:
+    """Yields whether the lock was free. Each call opens the file anew, so threads exclude each other too."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            is_free = False
+        else:
+            is_free = True
+        try:
+            yield is_free
+        finally:
+            # Closing is not enough while a forked process has the file open.
+            fcntl.flock(file, fcntl.LOCK_UN)
+
+
 @contextmanager
 def file_lock(path: Path, what: str, slots: int = 1, wait: bool = True) -> Iterator[None]:
-    """Hold one of `slots` locks."""
-    with _released(path, slots) as locks:
-        wait_for(lambda: any(map(_try, locks)), what, wait)
+    """Hold one of `slots` locks on this host only, for what is in the home."""
+    with Locks(path.parent).hold(path.name, what, slots, wait):
         yield
 
 
-@contextmanager
-def free_slot(path: Path, slots: int) -> Iterator[bool]:
+def free_slot(path: Path, slots: int) -> AbstractContextManager[bool]:
     """As `file_lock`, but it does not wait. It yields whether it got a lock."""
-    with _released(path, slots) as locks:
-        yield any(map(_try, locks))
-
-
-@contextmanager
-def shared_lock(path: Path, what: str, alone: bool = False) -> Iterator[None]:
-    """A lock that many can hold at once, unless one holds it `alone`."""
-
-    def acquire() -> bool:
-        try:
-            fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with Path(f"{path}.lock").open("a+b") as file:
-        wait_for(acquire, what)
-        yield
-
-
-@contextmanager
-def _released(path: Path, slots: int) -> Iterator[list[FileLock]]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    locks = [FileLock(f"{path}.{slot}.lock") for slot in range(slots)]
-    try:
-        yield locks
-    finally:
-        for lock in locks:
-            lock.release()
-
-
-def _try(lock: FileLock) -> bool:
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return False
-    return True
+    return Locks(path.parent).hold_if_free(path.name, slots)
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def verify(settings: Settings, session: Session | None, first: date | None, last
     else:
         chosen = days.between(first, last)
     lines: list[Line] = []
-    with progress("verify") as report:
+    with archive.locks.connected(), progress("verify") as report:
         for done, day in enumerate(chosen, start=1):
             lines += comparison.lines(day, reader.gather(day))
             report(done, len(chosen))

@@ -59,8 +59,23 @@ class Child:
             pass
         return self
 
-    def outcome(self):
+    def is_running(self):
+        return self._process.is_alive()
+
+    def log(self):
+        """What it has written to its standard error so far."""
+        path = Path(self._output.name, "err")
+        return path.read_text() if path.exists() else ""
+
+    def let_go(self):
         self._go.release()
+
+    def kill(self):
+        self._process.kill()
+        return self.outcome()
+
+    def outcome(self):
+        self.let_go()
         self._process.join(_PATIENCE_SECONDS)
         hung = self._process.is_alive()
         self._process.kill()

@@ -23,7 +23,6 @@ from elt.erasure.record import Erasures, home_store, note_applied, read_erasures
 from elt.errors import RefusedError, UsageError
 from elt.specs import DATED, TableSpec
 from elt.storage import records
-from elt.storage.locks import file_lock
 from elt.storage.records import DamagedRecordError, Schema, stored_as
 from elt.storage.store import Store
 
@@ -78,7 +77,7 @@ def save(
     progress: Progress = lambda done, total: None,
 ) -> Saved:
     """Copy to `store`, which messages call `name`. `deep` reads every file on both sides again."""
-    with file_lock(archive.workdir / "locks" / "backup", "the backup"), archive.scratch() as scratch:
+    with archive.locks.hold("backup", "the backup"), archive.scratch() as scratch:
         started, state, outcome = clock.now(), read_state(store), Saved()
         storage, backup = open_sides(archive, store, name)
         if not storage.tags and not backup.tags:

@@ -10,14 +10,13 @@ from elt import days
 from elt.archive.contents import Indexes
 from elt.offload.identity import check_source
 from elt.offload.tables import Scope
-from elt.storage.locks import file_lock
 from gate.holds import Holds
 from gate.judge import JudgedDay, judge, record, unjudged_days
 from gate.ledger import GateResult, held_days, read_ledger, update_ledger
 from gate.results import WAIVABLE, Level
 from lakehouse.alerting import alerts
 from lakehouse.config.settings import Settings
-from lakehouse.pipeline.access import archive_of, source_session
+from lakehouse.pipeline.access import archive_of, locks_of, source_session
 from lakehouse.pipeline.runs import Run, StageReport, count
 from lakehouse.terminal import progress
 from lakehouse.upkeep import status
@@ -25,8 +24,8 @@ from lakehouse.upkeep import status
 _REASONS_LISTED = 40
 
 
-def gate_lock(settings: Settings) -> AbstractContextManager[None]:
-    return file_lock(settings.home / "locks" / "gate", "the gate")
+def gate_lock(settings: Settings) -> AbstractContextManager[object]:
+    return locks_of(settings).hold("gate", "the gate")
 
 
 def choose_days(settings: Settings, run: Run, indexes: Indexes, from_scratch: bool) -> set[date]:

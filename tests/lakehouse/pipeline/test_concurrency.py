@@ -34,7 +34,10 @@ def test_an_offload_on_another_host_cannot_write_over_rows_it_never_saw(site, so
     offloaded = set(source.ids())
     storage = site.env.get("LAKEHOUSE_STORAGE_URL", str(site.settings.storage))
     elsewhere = site.env | {"LAKEHOUSE_HOME": str(tmp_path / "host"), "LAKEHOUSE_STORAGE_URL": storage}
-    slow = Child(elsewhere, "offload", hold_at=Boundary(boundary)).until_held()
+    # It goes without the catalog, and so without the locks between hosts.
+    slow = Child(
+        elsewhere | {"LAKEHOUSE_CATALOG_URL": ""}, "offload", hold_at=Boundary(boundary)
+    ).until_held()
     source.late_row(DAY)
     site.offload()
     offloaded |= set(source.ids())
