@@ -73,8 +73,11 @@ def test_incremental_models_depend_on_dated_inputs_alone(manifest: Any, models: 
         key for key in incremental if "model.dbtower_lakehouse.fct_mark" in models[key].depends_on.nodes
     ]
     assert [models[key].name for key in marked] == ["int_config_evidence"]
-    # It is keyed by the engine that it reads, and each build adds whichever keys it lacks.
-    assert [models[key].name for key in incremental if sources(key) & UNDATED_SOURCES] == ["int_masked_texts"]
+    # Each is keyed by what it reads, the engine or the newest days, and a build adds whichever keys it lacks.
+    assert {models[key].name for key in incremental if sources(key) & UNDATED_SOURCES} == {
+        "int_masked_texts",
+        "int_query_weekdays",
+    }
 
 
 def test_marts_and_nothing_else_are_public(models: dict[str, Any]) -> None:

@@ -2,15 +2,18 @@
 
 import json
 import random
+import shutil
 import statistics
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import pytest
 
 from benchmarks.accuracy.warehouse import Warehouse
+from elt.transform.dbt_runner import run_dbt
 from tests.dbt.rows import Rows, run_models_on
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("trend_builds")]
@@ -88,6 +91,39 @@ def test_the_baseline_is_each_weekday_and_hours_mean_and_sample_deviation(wareho
     }
 
 
+def test_the_percentiles_are_those_of_all_the_hours_sorted(warehouse: Warehouse) -> None:
+    exact = warehouse.query(
+        "select engine, date_trunc('month', dt)::date, quantile_cont(avg_latency_ms, [0.5, 0.95, 0.99])"
+        " from fct_query_hourly join dim_instance using (instance_id) where delta_calls > 0 group by all"
+    )
+    found = warehouse.query(
+        "select engine, month, [p50_hourly_mean_ms, p95_hourly_mean_ms, p99_hourly_mean_ms]"
+        " from mart_engine_latency"
+    )
+
+    assert {row[:2]: row[2] for row in found} == {
+        row[:2]: pytest.approx(row[2], rel=1e-12, abs=1e-6) for row in exact
+    }
+
+
+def test_usual_calls_kept_by_weekday_equal_a_fresh_build(warehouse: Warehouse, tmp_path: Path) -> None:
+    copy = Warehouse.under(tmp_path, warehouse.engines)
+    shutil.copytree(warehouse.dbt.workdir, copy.dbt.workdir)
+
+    def built(change: str, day: date, *options: str) -> list[tuple[Any, ...]]:
+        with copy.connect() as con:
+            con.execute(f"{change}; create or replace table archive.build_days as select date '{day}' as dt")
+        run_dbt(copy.dbt, ["run", "--select", "int_query_weekdays", *options])
+        return copy.query("from int_query_weekdays order by all")
+
+    # The newest two days go, though only one is built, and a day of a third weekday gets late rows.
+    old = DAYS[31]
+    built(f"delete from archive.published_days where dt >= '{DAYS[1]}'", LAST)
+    kept = built(f"update fct_query_hourly set delta_calls = 7 where dt = '{old}'", old)
+
+    assert kept == built("", old, "--full-refresh")
+
+
 def test_the_largest_possible_counters_reach_every_answer(warehouse: Warehouse) -> None:
     def largest(mart: str, column: str) -> Any:
         return warehouse.query(f"select max({column}) from {mart} where engine = 'ORACLE'")[0][0]
@@ -117,6 +153,7 @@ def test_a_new_day_reads_no_more_daily_rows_after_a_year_than_after_190_days(war
         "trends/mart_*.sql",
         "int_query_monthly.sql",
         "int_query_first_sightings.sql",
+        "int_query_weekdays.sql",
         "shifts/int_*.sql",
     )
     models = {path.stem: path.read_text("utf-8") for pattern in patterns for path in compiled.rglob(pattern)}
@@ -149,6 +186,6 @@ def test_a_new_day_reads_no_more_daily_rows_after_a_year_than_after_190_days(war
             "int_query_days",
             "int_query_weeks",
         ),
-        *("int_query_step_days", "int_query_steps", "int_instance_events"),
+        *("int_query_step_days", "int_query_steps", "int_instance_events", "int_query_weekdays"),
     }
     assert [name for name in models if year[name] > half_year[name]] == []

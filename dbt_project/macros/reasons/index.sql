@@ -10,7 +10,7 @@
                 if(
                     total_scans > 0,
                     ', with ' || {{ count_text('total_scans', 'scan') }} || ' counted here in '
-                    || {{ count_text('len(counted_days)', 'observed day') }},
+                    || {{ count_text('bit_count(counted_days)', 'observed day') }},
                     ''
                 )
             )

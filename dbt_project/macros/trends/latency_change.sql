@@ -1,10 +1,9 @@
-{#- What latency_change needs of some days of fct_query_daily. Floats are summed in order, so that the same
-    days always give the same bits. -#}
+{#- What latency_change needs of some days of fct_query_daily. -#}
 {% macro latency_sums() -%}
     {{ capped_bigint('sum(delta_calls)') }} as calls,
     cast(sum(latency_calls) as double) as weight,
     cast(sum(latency_time_ms) as double) as weighted_ms,
-    sum(latency_calls * avg_latency_ms * avg_latency_ms order by dt, avg_latency_ms) as weighted_squares,
+    {{ stable_sum('latency_calls * avg_latency_ms * avg_latency_ms') }} as weighted_squares,
     count(distinct dt) filter (where avg_latency_ms is not null) as days
 {%- endmacro %}
 

@@ -40,9 +40,14 @@
 {%- endmacro %}
 
 
-{#- The lower-case text holds the table's name as a whole word. -#}
+{#- The lower-case text holds the table's name as a whole word. The pattern is compiled for each row, which is slow, so
+    that is left for the texts that hold the name at all. -#}
 {% macro names_table(text, table_name) -%}
-    coalesce(regexp_matches({{ text }}, '(^|\W)' || regexp_escape(lower({{ table_name }})) || '(\W|$)'), false)
+    if(
+        contains({{ text }}, lower({{ table_name }})),
+        regexp_matches({{ text }}, '(^|\W)' || regexp_escape(lower({{ table_name }})) || '(\W|$)'),
+        false
+    )
 {%- endmacro %}
 
 

@@ -4,6 +4,12 @@
 {%- endmacro %}
 
 
+{#- A set of days is a number with a bit for each, which costs far less than a list. It holds 126 days in a row. -#}
+{% macro day_bit(day) -%}
+    (cast(1 as hugeint) << (({{ day }} - date '0001-01-01') % 126))
+{%- endmacro %}
+
+
 {#- The end of a table's name if it looks like a partition's, else ''. The look is that of one or more of:
     a date (_2026_07, _y2026m07, _2026q3, _jul_2026, 202607), a number (_7, _p7, _part_7), and _default.
     Or it is a place, as a code of two letters or a region's name. -#}

@@ -125,16 +125,21 @@ unit_tests:
         9,i,5
         10,j,5
 
-  - name: baseline_needs_8_whole_hours_with_calls_in_26_weeks
-    model: mart_baseline_longterm
+  - name: usual_calls_are_of_whole_hours_with_calls_in_26_weeks
+    model: int_query_weekdays
+    overrides:
+      macros:
+        is_incremental: false
     given:
       - *now
-      - *instances
-      - input: ref('fct_query_daily')
+      - input: ref('stg_build_days')
         format: sql
         rows: |
-          select 1 as instance_id, 'a' as query_id, date '2026-03-29' - cast(range as integer) as dt, 1 as delta_calls
-          from range(200)
+          select date '2026-03-29' as dt
+      - input: ref('stg_registrations')
+        format: sql
+        rows: |
+          select 1 as instance_id, 1 as first_instance_id, timestamp '2026-01-01' as registered_at
       # Each UTC hour is one case: seven plain weeks, and an eighth that differs.
       - input: ref('fct_query_hourly')
         format: sql
@@ -161,25 +166,36 @@ unit_tests:
         0,0,75,42.426,8
         0,1,60,0,8
         0,2,60,0,8
+        0,3,60,0,7
+        0,4,60,0,7
+        0,5,60,0,7
         0,6,60,0,8
+        0,7,60,0,7
         6,23,9,0,8
 
-  - name: baseline_keeps_the_most_called_queries_of_current_instances
+  - name: baseline_keeps_the_most_called_queries_of_current_instances_where_it_has_enough_hours
     model: mart_baseline_longterm
     given:
       - *now
       - *instances
       - input: ref('fct_query_daily')
         format: sql
-        rows: &weekly |
-          select *, date '2026-03-29' - 7 * cast(range as integer) as dt, 3 as hour, 3600 as observed_seconds
-          from range(8), (values (2, 'retired', 5), (4, 'quiet', 5), (4, 'top', 6))
+        rows: |
+          select *, date '2026-03-29' - 7 * cast(range as integer) as dt
+          from range(8), (values (1, 'a', 5), (2, 'retired', 5), (4, 'quiet', 5), (4, 'top', 6))
             as given (instance_id, query_id, delta_calls)
-      - input: ref('fct_query_hourly')
-        format: sql
-        rows: *weekly
+      - input: ref('int_query_weekdays')
+        format: csv
+        rows: |
+          instance_id,query_id,hour,observations
+          1,a,0,8
+          1,a,1,7
+          2,retired,0,8
+          4,quiet,0,8
+          4,top,0,2
     expect:
       format: csv
       rows: |
-        query_id,mean_delta_calls,observations
-        top,6,8
+        query_id,hour,observations
+        a,0,8
+        top,0,2

@@ -1,3 +1,10 @@
+{% set week_cost %}
+    weeks.calls
+    * {{ days_between('greatest(weeks.first_at, spans.measured_until)', 'least(weeks.last_at, spans.ended_at)') }}
+    / {{ days_between('weeks.first_at', 'weeks.last_at') }}
+    * (if(weeks.first_at < spans.peak_at, weeks.avg_ms, spans.after_avg_ms) - spans.before_avg_ms)
+{% endset %}
+
 with
 
 weeks as (
@@ -17,15 +24,7 @@ spans as materialized (
 later_costs as (
     select
         spans.shift_number,
-        sum(
-            weeks.calls
-            * {{ days_between(
-                'greatest(weeks.first_at, spans.measured_until)', 'least(weeks.last_at, spans.ended_at)'
-            ) }}
-            / {{ days_between('weeks.first_at', 'weeks.last_at') }}
-            * (if(weeks.first_at < spans.peak_at, weeks.avg_ms, spans.after_avg_ms) - spans.before_avg_ms)
-            order by weeks.first_at, weeks.query_id
-        ) as extra_time_ms
+        {{ stable_sum(week_cost) }} as extra_time_ms
     from spans
     inner join weeks using (instance_id, line_id)
     where greatest(weeks.first_at, spans.measured_until) < least(weeks.last_at, spans.ended_at)

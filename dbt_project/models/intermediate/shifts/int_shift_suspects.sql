@@ -91,7 +91,6 @@ growth as (
     select
         shifts.shift_number,
         events.table_name,
-        {{ names_table('shifts.query_text', 'events.table_name') }} as is_named,
         arg_min(events.old_bytes, events.dt) as old_bytes,
         arg_max(events.new_bytes, events.dt) as new_bytes
     from shifts
@@ -107,12 +106,13 @@ growth as (
 tables as (
     select
         shift_number,
-        if(is_named, 7, 10) as place,
+        if({{ names_table('shifts.query_text', 'growth.table_name') }}, 7, 10) as place,
         {{ growth_suspect() }} as suspect
     from growth
+    inner join shifts using (shift_number)
     where new_bytes / old_bytes >= 1.2
     qualify row_number() over (
-        partition by shift_number order by is_named desc, new_bytes - old_bytes desc, table_name asc
+        partition by shift_number order by place asc, new_bytes - old_bytes desc, table_name asc
     ) = 1
 ),
 

@@ -8,7 +8,7 @@ instances as (
 ),
 
 -- A month more than is remembered, for the count before the first one.
-months as materialized (
+months as not materialized (
     select * from {{ across_registrations(ref('int_index_months'), where=is_in_last_days('month', 15 * 31)) }}
 ),
 
@@ -21,7 +21,7 @@ recent as materialized (
         instance_id,
         table_name,
         index_name,
-        list_distinct(list(dt) filter (where counted_samples > 0)) as counted_days,
+        bit_or(if(counted_samples > 0, {{ day_bit('dt') }}, 0)) as counted_days,
         sum(delta_scans) as scans,
         min(last_scan_count) != max(first_scan_count) or max(last_scan_count) != min(first_scan_count) as has_changed,
         max(last_captured_at) as listed_at,
@@ -61,6 +61,18 @@ gaps as (
     group by instance_id, table_name, index_name
 ),
 
+watched as materialized (
+    select
+        instance_id,
+        table_name,
+        index_name,
+        min(first_dt) as since_dt,
+        max(last_used_dt) as used_dt,
+        coalesce(used_dt >= max(first_dt), false) as is_used_lately
+    from months
+    group by instance_id, table_name, index_name
+),
+
 names as materialized (
     select distinct
         instance_id,
@@ -68,7 +80,7 @@ names as materialized (
         index_name,
         instances.cluster_key,
         instances.engine
-    from months
+    from watched
     full join recent using (instance_id, table_name, index_name)
     inner join instances using (instance_id)
 ),
@@ -128,7 +140,16 @@ members as materialized (
     left join partitions using (cluster_key, table_name)
 ),
 
--- A partition that is new to its family began at zero.
+families as materialized (
+    select
+        watched.*,
+        min(watched.since_dt) over (partition by instance_id, members.table_family, members.index_family)
+            as family_since_dt
+    from watched
+    inner join members using (instance_id, table_name, index_name)
+),
+
+-- Use can also show between two months. A partition that is new to its family began at zero.
 month_starts as (
     select
         months.*,
@@ -136,11 +157,22 @@ month_starts as (
             lag(months.last_scan_count) over (
                 partition by instance_id, table_name, index_name order by months.first_dt, months.registration_id
             ),
-            if(months.first_dt > min(months.first_dt) over same_family, 0, null)
+            if(months.first_dt > families.family_since_dt, 0, null)
         ) as count_before
     from months
-    inner join members using (instance_id, table_name, index_name)
-    window same_family as (partition by instance_id, members.table_family, members.index_family)
+    inner join families using (instance_id, table_name, index_name)
+    where not families.is_used_lately
+),
+
+between_months as (
+    select
+        instance_id,
+        table_name,
+        index_name,
+        max(first_dt) as used_dt
+    from month_starts
+    where {{ shows_use('first_scan_count', 'count_before') }}
+    group by instance_id, table_name, index_name
 ),
 
 history as (
@@ -149,11 +181,11 @@ history as (
         table_name,
         index_name,
         cast(instances.as_of_dt - {{ remembered }} as date) as remembered_from,
-        greatest(min(first_dt), remembered_from) as watched_since_dt,
-        max(coalesce(last_used_dt, if({{ shows_use('first_scan_count', 'count_before') }}, first_dt, null))) as used_dt
-    from month_starts
+        greatest(watched.since_dt, remembered_from) as watched_since_dt,
+        greatest(watched.used_dt, between_months.used_dt) as used_dt
+    from watched
     inner join instances using (instance_id)
-    group by instance_id, table_name, index_name, remembered_from
+    left join between_months using (instance_id, table_name, index_name)
 )
 
 select
@@ -168,8 +200,8 @@ select
     if(history.used_dt >= history.remembered_from, history.used_dt, null) as last_used_dt,
     coalesce(recent.is_listed, false) as is_listed,
     cast(recent.listed_at as date) as listed_dt,
-    coalesce(recent.counted_days, []) as counted_days,
-    if(len(recent.counted_days) > 0, {{ capped_bigint('coalesce(gaps.scans, recent.scans, 0)') }}, null) as total_scans,
+    coalesce(recent.counted_days, 0) as counted_days,
+    if(recent.counted_days > 0, {{ capped_bigint('coalesce(gaps.scans, recent.scans, 0)') }}, null) as total_scans,
     recent.newest_scan_count as last_scan_count,
     recent.size_bytes,
     recent.is_unique

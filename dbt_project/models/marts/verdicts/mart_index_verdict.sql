@@ -16,7 +16,7 @@ indexes as (
 full_lists as (
     select
         instance_id,
-        list(dt) as full_days
+        bit_or({{ day_bit('dt') }}) as full_days
     from {{ across_registrations(ref('fct_coverage_daily'), where=is_in_last_days('dt', window_days)) }}
     where table_name = 'index_usage_snapshot' and archived_rows >= {{ full_list }} * greatest(samples, 1)
     group by instance_id
@@ -35,7 +35,7 @@ nodes as (
     select
         instances.*,
         newest_lists.list_dt,
-        coalesce(full_lists.full_days, []) as full_days
+        coalesce(full_lists.full_days, 0) as full_days
     from instances
     left join newest_lists using (instance_id)
     left join full_lists using (instance_id)
@@ -66,7 +66,7 @@ on_nodes as (
         list(index_name order by table_name, index_name) filter (where is_listed) as index_names,
         {{ capped_bigint('sum(size_bytes) filter (where is_listed)') }} as family_bytes,
         bool_or(is_listed and last_scan_count is null) as lacks_count,
-        list_distinct(flatten(list(counted_days))) as family_days,
+        bit_or(counted_days) as family_days,
         min(watched_since_dt) as since_dt
     from indexes
     group by instance_id, table_family, index_family
@@ -88,11 +88,11 @@ doubts as (
         nodes.instance_name,
         nodes.index_min_days,
         on_nodes.since_dt,
-        len(on_nodes.family_days) as days_watched,
+        bit_count(on_nodes.family_days) as days_watched,
         case
             when nodes.list_dt is null or nodes.list_dt <= nodes.as_of_dt - {{ stale_after_days }} then 'no_list'
-            when not list_has_all(coalesce(on_nodes.family_days, []), nodes.full_days) then 'left_off'
-            when families.is_partitioned and len(nodes.full_days) > 0 then 'partitions_left_off'
+            when (coalesce(on_nodes.family_days, 0) & nodes.full_days) != nodes.full_days then 'left_off'
+            when families.is_partitioned and nodes.full_days > 0 then 'partitions_left_off'
             when on_nodes.index_names is null then if(listed_tables.has_table, 'not_listed', 'no_such_table')
             when on_nodes.lacks_count then 'no_count'
             when days_watched < nodes.index_min_days then 'too_few_days'
@@ -171,7 +171,7 @@ select
     total_scans,
     used_dt as last_used_dt,
     last_scan_count,
-    len(counted_days) as observation_days,
+    cast(bit_count(counted_days) as bigint) as observation_days,
     is_unique,
     size_bytes,
     case when verdict = 'candidate_unused' then size_bytes end as reclaimable_bytes,

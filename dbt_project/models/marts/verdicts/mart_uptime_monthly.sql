@@ -72,8 +72,8 @@ downtime as (
     select
         instance_id,
         month,
-        sum(unplanned_minutes order by unplanned_minutes) as down_minutes,
-        sum(planned_minutes order by planned_minutes) as planned_minutes,
+        {{ stable_sum('unplanned_minutes') }} as down_minutes,
+        {{ stable_sum('planned_minutes') }} as planned_minutes,
         count(*) filter (where unplanned_minutes > 0) as outages,
         nullif(max(unplanned_minutes), 0) as longest_minutes
     from outages
