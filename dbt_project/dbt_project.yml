@@ -8,7 +8,7 @@ flags:
 
 vars:
   # No model that reads the archive's days looks across instances, so workers may share out one day.
-  facts_are_per_instance: false
+  facts_are_per_instance: true
 
 # No model sets a schema, so all of them are built in `main`.
 models:

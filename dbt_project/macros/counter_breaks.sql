@@ -3,19 +3,19 @@ Finds where an instance's counters stopped following from their earlier values. 
 
 At a restart they begin again from zero. At a failover they are another node's, with a past of their own.
 
-intervals  the counter rule's: key_number, instance_id, opened_at, captured_at, fell, <events> and rise_<events>
-events     the counter of events
+It reads the steps of counter_intervals.sql. The first of `counters` counts events.
 
-Returns one row per batch: instance_id, captured_at and, if a break came just before it, broke_after, broke_by
-and is_failover. Only the batch before and the same day's batches are evidence, so that a day reads the same
-whichever other days are in the build.
+Returns one row per batch: instance_id, captured_at, any_fell and, if a break came just before it, broke_after,
+broke_by and is_failover. Only the batch before and the same day's batches are evidence, so that a day reads the
+same whichever other days are in the build.
 -#}
-{% macro counter_breaks(intervals, events) %}
+{% macro counter_breaks(counters) %}
 {#- A batch is suspect if it would add this many events, at this many times the instance's pace around it. -#}
 {%- set min_events = 1000 -%}
 {%- set suspect_factor = 20 -%}
 {#- A key has leapt if it rose at this many times its own highest pace of the day. A real rush stays below. -#}
 {%- set leap_factor = 200 -%}
+{%- set events = counters[0] -%}
 {%- set rise = 'rise_' ~ events -%}
 {%- set count_before = 'cast(' ~ events ~ ' as double) - ' ~ rise -%}
 {%- set seconds = '(epoch(captured_at) - epoch(opened_at))' -%}
@@ -29,11 +29,24 @@ tallies as materialized (
         instance_id,
         captured_at,
         opened_at,
-        count(*) filter (where {{ events }} > {{ rise }}) as could_fall,
-        count(*) filter (where {{ events }} > {{ rise }} and fell) as fallen,
-        sum({{ events }}) as total,
-        sum(if(fell, {{ events }}, {{ rise }})) as gain
-    from {{ intervals }}
+        count(*) filter (where fell) > 0 as any_fell,
+        coalesce(sum(members) filter (where has_say), 0) as could_fall,
+        coalesce(sum(members) filter (where has_say and fell), 0) as fallen,
+        sum(total) as total,
+        sum(if(fell, total, rise)) as gain
+    from (
+        select
+            instance_id,
+            captured_at,
+            opened_at,
+            fell,
+            {{ events }} > {{ rise }} as has_say,
+            count(*) as members,
+            sum({{ events }}) as total,
+            sum({{ rise }}) as rise
+        from ({{ intervals_of('lone_runs', counters) }})
+        group by all
+    )
     group by instance_id, captured_at, opened_at
 ),
 
@@ -54,6 +67,7 @@ votes as (
         arg_max(opened_at, (fallen, opened_at)) filter (where can_vote) as fell_after,
         any_value(previous_batch_at) as previous_at,
         coalesce(2 * sum(fallen) filter (where can_vote) > sum(could_fall) filter (where can_vote), false) as most_fell,
+        bool_or(any_fell) as any_fell,
         sum(fallen) = 0 as none_fell,
         sum(gain) filter (where can_vote) as known_gain,
         coalesce(sum(total) filter (where not can_vote), 0) as new_total,
@@ -88,6 +102,7 @@ screened as materialized (
     select
         instance_id,
         captured_at,
+        any_fell,
         most_fell,
         if(most_fell, fell_after, previous_at) as opened_at,
         -- A restart would also add all that the new keys have counted.
@@ -108,9 +123,14 @@ suspects as materialized (
 ),
 
 -- On most days there is no suspect batch, and the rest reads nothing.
-suspect_days as not materialized (
+suspect_runs as (
+    select * from lone_runs
+    where list_contains((select list(distinct instance_id) from suspects), instance_id)
+),
+
+suspect_days as materialized (
     select intervals.*, cast(intervals.captured_at as date) as dt
-    from {{ intervals }} as intervals
+    from ({{ intervals_of('suspect_runs', counters) }}) as intervals
     semi join suspects
         on intervals.instance_id = suspects.instance_id and cast(intervals.captured_at as date) = suspects.dt
 ),
@@ -158,7 +178,7 @@ breaks as (
     qualify coalesce(lag(captured_at) over (partition by instance_id order by captured_at) <= opened_at, true)
 )
 
-select instance_id, captured_at, broke_after, broke_by, is_failover
+select instance_id, captured_at, any_fell, broke_after, broke_by, is_failover
 from screened
 left join breaks using (instance_id, captured_at)
 {% endmacro %}

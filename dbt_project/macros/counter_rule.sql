@@ -14,138 +14,17 @@ samples).
 
 {% macro counter_rule(samples, keys, counters, list_order, window_engine=none) %}
 {%- set key_list = keys | join(', ') -%}
-{%- set counter_list = counters | join(', ') -%}
-{%- set rise_list = 'rise_' ~ counters | join(', rise_') -%}
 {%- set events = counters[0] -%}
 
 with
 
--- The heavy steps carry a number in place of the long keys. Summing series costs as much as the sort,
--- so it skips the keys that never have two rows in one minute, which are nearly all.
-numbered_keys as materialized (
-    select
-        instance_id,
-        {{ key_list }},
-        cast(row_number() over () as integer) as key_number,
-        bool_and(rows_in_hour = bit_count(minutes_in_hour)) as is_one_series
-    from (
-        select
-            instance_id,
-            {{ key_list }},
-            count(*) as rows_in_hour,
-            bit_or(cast(1 as bigint) << minute(captured_at)) as minutes_in_hour
-        from {{ samples }}
-        group by instance_id, {{ key_list }}, date_trunc('hour', captured_at)
-    )
-    group by instance_id, {{ key_list }}
-),
-
-lone_intervals as (
-    select
-        key_number,
-        instance_id,
-        captured_at,
-        {{ counter_list }},
-        {{ since_previous_sample(counters) }},
-        false as is_uneven
-    from {{ samples }}
-    inner join numbered_keys using (instance_id, {{ key_list }})
-    where is_one_series and is_usable
-    window in_time as (partition by key_number order by captured_at)
-),
-
-shared_series as materialized (
-    select key_number, instance_id, captured_at, is_usable, {{ counter_list }}
-    from {{ samples }}
-    inner join numbered_keys using (instance_id, {{ key_list }})
-    where not is_one_series
-),
-
--- One unusable series spoils the sum, so the key is absent from that batch.
-shared_sums as (
-    select
-        key_number,
-        instance_id,
-        captured_at,
-        cast(count(*) as integer) as members
-        {%- for counter in counters %},
-        try_cast(sum({{ counter }}) as bigint) as {{ counter }}
-        {%- endfor %}
-    from shared_series
-    group by key_number, instance_id, captured_at
-    having
-        bool_and(is_usable)
-        {%- for counter in counters %}
-        and sum({{ counter }}) <= {{ max_bigint() }}
-        {%- endfor %}
-),
-
-shared_pairs as materialized (
-    select *, {{ since_previous_sample(counters) }}, lag(members) over in_time as members_before
-    from shared_sums
-    window in_time as (partition by key_number order by captured_at)
-),
-
--- Where a series entered or left, compare only as many series as both batches hold.
-uneven_ends as (
-    select
-        key_number,
-        captured_at,
-        least(members, members_before) as members_in_both,
-        unnest([opened_at, captured_at]) as end_at,
-        unnest([-1, 1]) as direction
-    from shared_pairs
-    where members != members_before
-),
-
-series_in_both as (
-    select uneven_ends.*, {{ counter_list }}
-    from shared_series as series
-    inner join uneven_ends
-        on series.key_number = uneven_ends.key_number and series.captured_at = uneven_ends.end_at
-    qualify
-        row_number() over (
-            partition by uneven_ends.key_number, uneven_ends.captured_at, direction
-            order by {{ list_order }}
-        ) <= members_in_both
-),
-
-uneven as (
-    select
-        key_number,
-        captured_at
-        {%- for counter in counters %},
-        cast(sum(direction * {{ counter }}) as bigint) as rise_{{ counter }}
-        {%- endfor %}
-    from series_in_both
-    group by key_number, captured_at
-),
-
-shared_intervals as (
-    select
-        key_number,
-        instance_id,
-        captured_at,
-        {{ counter_list }},
-        opened_at,
-        {%- for counter in counters %}
-        coalesce(uneven.rise_{{ counter }}, shared_pairs.rise_{{ counter }}) as rise_{{ counter }},
-        {%- endfor %}
-        uneven.key_number is not null as is_uneven
-    from shared_pairs
-    left join uneven using (key_number, captured_at)
-),
-
-intervals as materialized (
-    select *, least({{ rise_list }}) < 0 as fell
-    from (select * from lone_intervals union all select * from shared_intervals)
-),
+{{ counter_interval_steps(samples, keys, counters, list_order) }},
 
 batches as materialized (
-    {{ counter_breaks('intervals', events) }}
+    {{ counter_breaks(counters) }}
 ),
 
-closing_batches as (
+closing_batches as materialized (
     select
         batches.instance_id,
         batches.captured_at,
@@ -157,6 +36,7 @@ closing_batches as (
             select (instance_id, dt) from {{ ref('stg_coverage') }} where engine = '{{ window_engine }}'
         )
         {%- else -%} false {%- endif %} as is_window,
+        batches.any_fell or batches.broke_by is not null as is_eventful,
         breaks.broke_by,
         breaks.broke_after,
         breaks.is_failover as was_failover
@@ -164,6 +44,33 @@ closing_batches as (
     asof left join (select * from batches where broke_by is not null) as breaks
         on batches.instance_id = breaks.instance_id and batches.captured_at >= breaks.broke_by
     where {{ is_build_day('cast(batches.captured_at as date)') }}
+),
+
+closing_hours as materialized (
+    select
+        instance_id,
+        {{ hour_number('captured_at') }} as hour_number,
+        not bool_or(is_window or is_eventful) as is_calm
+    from closing_batches
+    group by all
+),
+
+-- In an hour with no fall and no break, the intervals after a run's first add up to one.
+closing_runs as (
+    select
+        * replace (
+            {%- for column in ['captured_at'] + counters %}
+            [{{ column }}[1], {{ column }}[-1]] as {{ column }}{{ ',' if not loop.last }}
+            {%- endfor %}
+        )
+    from lone_runs
+    inner join closing_hours using (instance_id, hour_number)
+    where is_calm and len(captured_at) > 2
+    union all
+    select *
+    from lone_runs
+    inner join closing_hours using (instance_id, hour_number)
+    where not (is_calm and len(captured_at) > 2)
 ),
 
 judged as (
@@ -186,7 +93,7 @@ judged as (
             when counts_in_full then greatest(opened_at, broke_after)
             when is_known then opened_at
         end as observed_from
-    from intervals
+    from ({{ intervals_of('closing_runs', counters) }})
     inner join closing_batches using (instance_id, captured_at)
 ),
 
@@ -226,11 +133,3 @@ select instance_id, {{ key_list }}, hours.* exclude (key_number)
 from hours
 inner join numbered_keys using (key_number)
 {% endmacro %}
-
-
-{% macro since_previous_sample(counters) -%}
-    lag(captured_at) over in_time as opened_at
-    {%- for counter in counters %},
-    {{ counter }} - lag({{ counter }}) over in_time as rise_{{ counter }}
-    {%- endfor %}
-{%- endmacro %}

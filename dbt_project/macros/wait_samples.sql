@@ -1,35 +1,31 @@
-{#- The steps that the hourly and the daily wait facts open with: coverage, snapshots, batches and paces. -#}
-{% macro wait_sample_steps() -%}
-{%- set default_tick_seconds = 300 -%}
-coverage as (
-    select * from {{ ref('stg_coverage') }}
-),
-
-snapshots as not materialized (
+{#- The archived waits, less duplicates, each with its instance's engine. -#}
+{% macro wait_samples() -%}
     select
         waits.*,
         coverage.engine,
         waits.row_status = 'used' as is_usable,
-        coalesce(coverage.engine in ('POSTGRESQL', 'MONGODB'), false) as is_gauge
+        coalesce(coverage.is_gauge, false) as is_gauge
     from {{ ref('stg_wait_event_snapshot') }} as waits
-    left join coverage
-        on
-            waits.instance_id = coverage.instance_id
-            and waits.dt = coverage.dt
-            and coverage.table_name = 'wait_event_snapshot'
+    left join (
+        select instance_id, dt, engine, engine in ('POSTGRESQL', 'MONGODB') as is_gauge
+        from {{ ref('stg_coverage') }}
+        where table_name = 'wait_event_snapshot'
+    ) as coverage using (instance_id, dt)
     where not waits.is_duplicate
+{%- endmacro %}
+
+
+{#- The steps that the hourly and the daily wait facts open with: coverage, batches and paces. -#}
+{% macro wait_pace_steps() -%}
+{%- set default_tick_seconds = 300 -%}
+coverage as (
+    select * from {{ ref('fct_coverage_daily') }}
+    where {{ is_build_day('dt') }}
 ),
 
 batches as (
-    select
-        instance_id,
-        dt,
-        captured_at,
-        epoch(captured_at - lag(captured_at) over (partition by instance_id, dt order by captured_at))
-            as gap_seconds
-    from snapshots
-    where is_usable and {{ is_build_day('dt') }}
-    group by instance_id, dt, captured_at
+    select * from {{ ref('int_wait_batches') }}
+    where {{ is_build_day('dt') }}
 ),
 
 -- The collector's pace is a setting of DBTower's. The fleet's short gaps show it, and the long ones are silence.

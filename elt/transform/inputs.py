@@ -1,9 +1,10 @@
 """The warehouse's `archive` schema: everything that dbt reads as a source."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -14,7 +15,7 @@ from elt.findings import rows as episode_rows
 from elt.marks import Mark
 from elt.specs import QUERIES, SPECS, TableSpec
 from elt.sql import identifier, read_parquet
-from elt.transform import instance_edits
+from elt.transform import instance_edits, slices
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ CONTROL_TABLES = {
 
 def create_empty(con: duckdb.DuckDBPyConnection) -> None:
     """Replace the schema with typed, empty tables."""
-    statements = ["drop schema if exists archive cascade", "create schema archive"]
+    statements = [f"drop schema if exists {name} cascade" for name in ("archive", "slices")]
+    statements.append("create schema archive")
     for spec in SPECS:
         columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in spec.columns)
         extra = "dt date" if spec.dated else "seen_at timestamp, is_deleted boolean"
@@ -103,15 +105,12 @@ def load(
 ) -> None:
     """Point the schema at one build's verified files, less the `held` instances, and under the lake's ids."""
     held, lake_ids = held or {}, lake_ids or LakeIds({}, ())
+    edit = partial(instance_edits.edited_rows, held=held, lake_ids=lake_ids, instances=instances)
     con.begin()
     create_empty(con)
     for spec in SPECS:
         if files.get(spec.name):
-            _attach(
-                con,
-                spec,
-                instance_edits.edited_rows(spec, _rows(spec, files[spec.name]), held, lake_ids, instances),
-            )
+            _attach(con, spec, files[spec.name], edit)
     _insert(con, "build_days", [(day,) for day in build_days])
     _insert(con, "published_days", [(day,) for day in published_days])
     _insert(con, "coverage", [tuple(vars(_edited(row, held, lake_ids)).values()) for row in coverage])
@@ -157,17 +156,26 @@ def _edited(row: Coverage, held: Mapping[date, Collection[int]], lake_ids: LakeI
     return row
 
 
-def _rows(spec: TableSpec, files: Sequence[Path]) -> str:
-    day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
-    return f"select *{day} from {read_parquet(files)}"
+def _attach(
+    con: duckdb.DuckDBPyConnection,
+    spec: TableSpec,
+    files: Sequence[Path],
+    edit: Callable[[TableSpec, str], str],
+) -> None:
+    def rows(some: Sequence[Path]) -> str:
+        day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
+        return edit(spec, f"select *{day} from {read_parquet(some)}")
 
-
-def _attach(con: duckdb.DuckDBPyConnection, spec: TableSpec, rows: str) -> None:
-    if spec is QUERIES:
-        con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows}")
+    parts = slices.cut(files) if spec.counters else []
+    if len(parts) > 1:
+        con.execute(f"create schema if not exists slices; create view slices.{spec.name} as {rows(files)}")
+        for number, part in enumerate(parts):
+            con.execute(f"create view slices.{spec.name}_{number} as {rows(part)}")
+    if len(parts) > 1 or spec is QUERIES:
+        con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows(files)}")
     else:
         # Many small files: open each once, however many models read the table.
-        con.execute(f"insert into archive.{spec.name} by name {rows}")
+        con.execute(f"insert into archive.{spec.name} by name {rows(files)}")
 
 
 def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Sequence[tuple[object, ...]]) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from elt.transform import inputs, warehouse
 from elt.transform.dbt_runner import Dbt, run_dbt
+from elt.transform.project import read_graph
 from publish.metabase.provision import dashboard_questions
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project_layers")]
@@ -144,3 +145,10 @@ def test_each_dashboard_is_an_exposure_of_the_models_that_it_reads(manifest, mod
 
     exposed = {exposure.name: set(exposure.depends_on.nodes) for exposure in manifest.exposures.values()}
     assert exposed == {board.key: read_by(shown) for board, shown in dashboard_questions().items()}
+
+
+def test_the_models_that_take_the_fleets_pace_are_not_built_by_instance(dbt) -> None:
+    graph = read_graph(dbt)
+
+    assert "int_wait_hours" in graph.stored_facts
+    assert {"fct_wait_event_hourly", "fct_wait_event_daily", "fct_row_audit_daily"} <= graph.rollups

@@ -15,7 +15,9 @@
         count(*) filter (where row_status = 'duplicate') as duplicate_rows,
         count(*) filter (where row_status = 'rejected') as rejected_rows
     from {{ ref('stg_' ~ table) }}
-    where {{ is_build_day('dt') }}
+    where
+        {{ is_build_day('dt') }}
+        {% if table in ('query_snapshot', 'wait_event_snapshot') %}and captured_at >= {{ build_start() }}{% endif %}
     group by dt, instance_id
     {% if not loop.last %}union all{% endif %}
 {% endfor %}

@@ -1,4 +1,6 @@
-{{ config(materialized='incremental', incremental_strategy='replace_days') }}
+{{ config(
+    materialized='incremental', incremental_strategy='replace_days', meta={'sliced_by': 'query_snapshot'}
+) }}
 
 with
 

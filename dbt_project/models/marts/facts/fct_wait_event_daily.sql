@@ -2,7 +2,7 @@
 
 with
 
-{{ wait_sample_steps() }},
+{{ wait_pace_steps() }},
 
 counter_days as (
     select
@@ -20,18 +20,8 @@ counter_days as (
 ),
 
 events as (
-    select
-        instance_id,
-        event_name,
-        category,
-        dt,
-        engine,
-        is_gauge,
-        sum(wait_count) as sessions_seen,
-        {{ us_to_ms('arg_max(time_us, (captured_at, time_us))') }} as last_ms
-    from snapshots
-    where is_wait and is_usable and {{ is_build_day('dt') }}
-    group by instance_id, event_name, category, dt, engine, is_gauge
+    select * from {{ ref('int_wait_days') }}
+    where {{ is_build_day('dt') }}
 ),
 
 -- An idle PostgreSQL writes no row. While its queries were being collected, such a tick saw no sessions.
@@ -61,7 +51,7 @@ select
     counter_days.delta_ms,
     counter_days.delta_count,
     events.last_ms,
-    case when events.is_gauge then events.sessions_seen / ticks.samples end as avg_sessions,
+    case when events.is_gauge then cast(events.sessions_seen as hugeint) / ticks.samples end as avg_sessions,
     case when events.is_gauge then {{ capped_bigint('events.sessions_seen') }} end as sessions_seen,
     ticks.samples,
     case

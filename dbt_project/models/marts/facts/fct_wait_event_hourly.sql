@@ -2,21 +2,7 @@
 
 with
 
-{{ wait_sample_steps() }},
-
-counter_samples as not materialized (
-    select * from snapshots
-    where is_wait and not is_gauge
-),
-
-counted as (
-    {{ counter_rule(
-        'counter_samples',
-        keys=['event_name', 'category'],
-        counters=['wait_count', 'time_us'],
-        list_order='time_us desc, wait_count desc'
-    ) }}
-),
+{{ wait_pace_steps() }},
 
 engines as (
     select
@@ -64,29 +50,9 @@ ticks as (
     left join reachable using (instance_id, dt, hour)
 ),
 
-gauged as (
-    select
-        instance_id,
-        event_name,
-        category,
-        dt,
-        cast(hour(captured_at) as integer) as hour,
-        is_gauge,
-        sum(wait_count) as sessions_seen
-    from snapshots
-    where is_gauge and is_wait and is_usable and {{ is_build_day('dt') }}
-    group by all
-),
-
-hours as materialized (
-    select
-        * exclude (delta_time_us, delta_wait_count),
-        false as is_gauge,
-        {{ us_to_ms('delta_time_us') }} as delta_ms,
-        {{ capped_bigint('delta_wait_count') }} as delta_count
-    from counted
-    union all by name
-    select * from gauged
+hours as not materialized (
+    select * from {{ ref('int_wait_hours') }}
+    where {{ is_build_day('dt') }}
 ),
 
 -- Matching a name is slow, so it is done once a day for each.
@@ -111,7 +77,7 @@ select
     hours.is_gauge,
     hours.delta_ms,
     hours.delta_count,
-    hours.sessions_seen / ticks.samples as avg_sessions,
+    cast(hours.sessions_seen as hugeint) / ticks.samples as avg_sessions,
     {{ capped_bigint('hours.sessions_seen') }} as sessions_seen,
     coalesce(ticks.samples, 0) as samples,
     coalesce(hours.observed_seconds, cast(least(ticks.samples * ticks.tick_seconds, 3600) as bigint))
