@@ -28,11 +28,18 @@ def backend():
 @pytest.fixture
 def on_host(site, source, tmp_path):
     source.fill(DAY, 1, 2)
+    children = []
 
     def start(name, *args, env=None, **plan):
-        return Child(site.env | {"LAKEHOUSE_HOME": str(tmp_path / name)} | (env or {}), *args, **plan)
+        children.append(
+            Child(site.env | {"LAKEHOUSE_HOME": str(tmp_path / name)} | (env or {}), *args, **plan)
+        )
+        return children[-1]
 
-    return start
+    yield start
+    for child in children:
+        if child.is_running():
+            child.kill()
 
 
 @contextmanager
@@ -67,7 +74,7 @@ def test_the_source_never_sees_more_connections_than_the_limit(site, source, on_
     others = [on_host(name, "offload", env=env) for name in "bc"]
     with watching(source) as connections:
         while roles.run(site.env["LAKEHOUSE_CATALOG_URL"], LOCK_SESSIONS) < [(3,)]:
-            seen.add(connections())
+            assert all(child.is_busy() for child in others)
         for _ in range(100):
             seen.add(connections())
             time.sleep(0.01)
