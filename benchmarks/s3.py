@@ -29,7 +29,9 @@ def figures(folder: Path, server: Postgres, minio: Minio, first_runs: int) -> It
 
         def figure(what: str, runs: list[tuple[list[Home], int]]) -> Figure:
             requests.clear()
-            rounds = [[home.lakehouse("run", "--to", ago(back)).seconds for home in pair] for pair, back in runs]
+            rounds = [
+                [home.lakehouse("run", "--to", ago(back)).seconds for home in pair] for pair, back in runs
+            ]
             served, embedded = map(median, zip(*rounds, strict=True))
             what += f" on S3 {_DELAY_SECONDS * 1000:g} ms away, {len(requests) // len(runs):,} requests"
             return Figure(what, served, "embedded", embedded, limit=2)

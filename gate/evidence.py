@@ -1,6 +1,7 @@
 """Gathers the evidence that the axes judge: it reads a day's objects, and compares them with the source."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from elt import days
 from elt.archive import parquet
+from elt.archive.batch import Batch, open_batch
 from elt.archive.contents import Indexes, first_archived_day, read_instances
 from elt.archive.index import DaySummary
 from elt.archive.layout import Partition
@@ -27,8 +29,13 @@ from elt.source.failures import isolated
 from elt.source.reader import TableReader
 from elt.source.schema import Drift, inspect
 from elt.specs import DATED, HEALTH, UNDATED, TableSpec
+from elt.storage.overlap import side_by_side
+from elt.storage.store import Store
 
 Seconds = NDArray[np.float64]
+
+# The most that is read ahead at once. The tables are locked meanwhile.
+_DAYS_AHEAD, _ROWS_AHEAD = 16, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,32 @@ class EvidenceReader:
         }
 
     def gather(self, day: date) -> list[TableEvidence]:
-        return [self._table(spec, day) for spec in DATED]
+        with self.reading([day]) as gather:
+            return gather(day)
+
+    def in_groups(self, chosen: Iterable[date]) -> Iterator[list[date]]:
+        """The days in order, in groups that are small enough for `reading`."""
+        group, rows = list[date](), 0
+        for day in sorted(chosen):
+            more = sum(index.day(day).rows for index in self.indexes.values())
+            if group and (len(group) == _DAYS_AHEAD or rows + more > _ROWS_AHEAD):
+                yield group
+                group, rows = [], 0
+            group.append(day)
+            rows += more
+        if group:
+            yield group
+
+    @contextmanager
+    def reading(self, group: Sequence[date]) -> Iterator[Callable[[date], list[TableEvidence]]]:
+        """Read these days' objects side by side, and yield `gather` for them."""
+        with open_batch(self.archive, DATED) as batch:
+            objects = _Objects(batch, self.archive.store)
+            objects.read([(spec, day) for day in group for spec in DATED if self._has_rows(spec, day)])
+            yield lambda day: [self._table(objects, spec, day) for spec in DATED]
+            batch.commit()
+            for error in batch.errors.values():
+                raise error
 
     @cached_property
     def first_day(self) -> date:
@@ -105,36 +137,65 @@ class EvidenceReader:
                     found |= {day for day in (*reader.day_digests, *reader.extent.lone_days) if day <= last}
         return found | set(days.between(max(first, last - days.DAY * days.MAX_RANGE_DAYS), last))
 
-    def _table(self, spec: TableSpec, day: date) -> TableEvidence:
+    def _has_rows(self, spec: TableSpec, day: date) -> bool:
+        return bool(self.indexes[spec.name].day(day).content_hash)
+
+    def _table(self, objects: "_Objects", spec: TableSpec, day: date) -> TableEvidence:
         if spec.name in self._readers and spec.name not in self.unreadable:
             with isolated(spec.name, self.unreadable):
-                return self._evidence(spec, day, self._readers[spec.name])
-        evidence = self._evidence(spec, day, None)
+                return self._evidence(objects, spec, day, self._readers[spec.name])
+        evidence = self._evidence(objects, spec, day, None)
         evidence.unreadable = str(self.unreadable.get(spec.name, ""))
         return evidence
 
-    def _evidence(self, spec: TableSpec, day: date, reader: TableReader | None) -> TableEvidence:
+    def _evidence(
+        self, objects: "_Objects", spec: TableSpec, day: date, reader: TableReader | None
+    ) -> TableEvidence:
         evidence = TableEvidence(spec, self.drifts.get(spec.name, Drift()), source_rows=0 if reader else None)
         in_source = reader.partitions(day) if reader else []
-        if not in_source and not self.indexes[spec.name].day(day).content_hash:
+        if not in_source and not self._has_rows(spec, day):
             return evidence
-        with self.archive.open_day(spec, day) as archived:
-            for partition in archived.entries.keys() - archived.damaged.keys():
-                _read_object(archived, partition, day, evidence)
-            for partition in in_source:
-                assert reader
-                _reconcile(archived, reader, partition, evidence)
+        archived, evidence.samples = objects.of(spec, day)
+        for partition in in_source:
+            assert reader
+            _reconcile(archived, reader, partition, evidence)
         summary = DaySummary().of({partition.key: entry for partition, entry in archived.entries.items()})
         evidence.content_hash, evidence.archived_rows = summary.content_hash, summary.rows
         evidence.stranded_rows = summary.stranded
         if not reader:
             evidence.odd_rows = sum(entry.odd_rows for entry in archived.entries.values())
-        evidence.damaged = archived.damaged
+        evidence.damaged = dict(sorted(archived.damaged.items(), key=lambda each: each[0].key))
         evidence.absent |= {partition for partition in archived.damaged if not archived.exists(partition)}
         return evidence
 
 
-def _read_object(archived: ArchivedDay, partition: Partition, day: date, evidence: TableEvidence) -> None:
+class _Objects:
+    """The open days of a batch, each with the samples in its objects."""
+
+    def __init__(self, batch: Batch, store: Store) -> None:
+        self._batch, self._store = batch, store
+        self._days: dict[tuple[str, date], tuple[ArchivedDay, dict[int, Samples]]] = {}
+
+    def of(self, spec: TableSpec, day: date) -> tuple[ArchivedDay, dict[int, Samples]]:
+        if (spec.name, day) not in self._days:
+            self.read([(spec, day)])
+        return self._days[spec.name, day]
+
+    def read(self, wanted: Sequence[tuple[TableSpec, date]]) -> None:
+        self._batch.read_ahead(wanted)
+        opened = {
+            (spec.name, day): (self._batch.open(spec, day), dict[int, Samples]()) for spec, day in wanted
+        }
+        objects = [
+            (archived, partition, day, samples)
+            for (_, day), (archived, samples) in opened.items()
+            for partition in archived.entries.keys() - archived.damaged.keys()
+        ]
+        side_by_side(self._store, lambda each: _read_object(*each), objects)
+        self._days |= opened
+
+
+def _read_object(archived: ArchivedDay, partition: Partition, day: date, samples: dict[int, Samples]) -> None:
     try:
         path = archived.fetch(partition)
     except DamageError as error:
@@ -144,7 +205,7 @@ def _read_object(archived: ArchivedDay, partition: Partition, day: date, evidenc
     if rows != promised:
         archived.damaged[partition] = f"holds {rows} rows, and its manifest says {promised}"
     elif partition.spec.sampling and partition.instance_id is not None and not partition.aside:
-        evidence.samples[partition.instance_id] = _samples(partition.spec, path, day, rows)
+        samples[partition.instance_id] = _samples(partition.spec, path, day, rows)
     path.unlink()
 
 

@@ -16,6 +16,7 @@ from elt.archive.contents import (
 from elt.archive.objects import Archive
 from elt.postgres import Session
 from elt.specs import HEALTH, UNDATED
+from elt.storage.overlap import side_by_side
 from gate import axes
 from gate.acceptance import accepted_reason
 from gate.coverage import observe
@@ -68,12 +69,14 @@ def judge(
     """
     reader = EvidenceReader(archive, indexes or archive.indexes(), session)
     ledger = read_ledger(archive.store)
-    judged, first = {}, first_archived_day(reader.indexes)
-    for done, day in enumerate(sorted(chosen), start=1):
-        if day >= first or day in ledger or day >= reader.first_day:
-            judged[day] = _judge_day(reader, day, ledger.get(day), max_silent_fraction)
-            write_details(archive.store, day, judged[day].details)
-        progress(done, len(chosen))
+    judged, first = dict[date, JudgedDay](), first_archived_day(reader.indexes)
+    wanted = [day for day in chosen if day >= first or day in ledger or day >= reader.first_day]
+    for group in reader.in_groups(wanted):
+        with reader.reading(group) as gather:
+            for day in group:
+                judged[day] = _judge_day(reader, day, gather(day), ledger.get(day), max_silent_fraction)
+                progress(len(judged), len(wanted))
+        side_by_side(archive.store, lambda day: write_details(archive.store, day, judged[day].details), group)
     return judged
 
 
@@ -88,9 +91,12 @@ def record(archive: Archive, judged: Mapping[date, JudgedDay]) -> dict[date, Gat
 
 
 def _judge_day(
-    reader: EvidenceReader, day: date, before: GateResult | None, max_silent_fraction: float
+    reader: EvidenceReader,
+    day: date,
+    tables: Sequence[TableEvidence],
+    before: GateResult | None,
+    max_silent_fraction: float,
 ) -> JudgedDay:
-    tables = reader.gather(day)
     contents = {table.spec.name: table.content_hash for table in tables if table.content_hash}
     content_hash, samples_hash = day_content_hash(contents), day_samples_hash(contents)
     admitted_as = (

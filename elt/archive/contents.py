@@ -14,7 +14,7 @@ from elt.archive.layout import Partition, partition_of
 from elt.archive.manifest import read_manifest, short_hash
 from elt.archive.objects import Archive, DamageError, fetch_verified
 from elt.specs import BY_NAME, INSTANCES, ORDINARY_YEARS, UNKNOWN, TableSpec
-from elt.storage.overlap import overlapped
+from elt.storage.overlap import side_by_side
 
 Indexes = Mapping[str, TableIndex]
 
@@ -74,7 +74,8 @@ def fetch_day(
     with archive.lock(spec, shared=True):
         manifest = read_manifest(archive.store, spec, day)
         partitions = (partition_of(spec, key) for key in manifest)
-        files = overlapped(
+        files = side_by_side(
+            archive.store,
             lambda partition: fetch_verified(archive.store, partition, manifest[partition.key], folder),
             [
                 partition

@@ -1,6 +1,9 @@
 """The archive: objects first, then their manifest, then the table's index. It only ever grows."""
 
-from collections.abc import Iterator
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -10,16 +13,19 @@ from pathlib import Path
 from elt.archive import parquet
 from elt.archive.index import TableIndex, read_index, update_day
 from elt.archive.layout import APART, Partition, partition_of
-from elt.archive.manifest import Digest, Entry, read_manifest, write_manifest
+from elt.archive.manifest import Digest, Entry, Manifest, read_manifest, write_manifest
 from elt.archive.reindex import refresh_index
 from elt.archive.rewriting import Rewriting
 from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
 from elt.storage.locks import Locks, scratch_folder
+from elt.storage.overlap import side_by_side
 from elt.storage.store import Store
 from elt.storage.views import OverlayStore
 
 _names = count()
+# Reading every page of an object takes memory, so threads take turns at it.
+_reading_whole = threading.Lock()
 
 
 class DamageError(LakehouseError):
@@ -60,11 +66,14 @@ class Archive:
         return (read_index(self.store, spec) or index) if unfinished else index
 
     def indexes(self, all_objects: bool = False) -> dict[str, TableIndex]:
-        return {spec.name: self.index(spec, all_objects) for spec in DATED}
+        return self._by_table(lambda spec: self.index(spec, all_objects))
 
     def stored_indexes(self) -> dict[str, TableIndex]:
         """The indexes as they were last written, not compared with the manifests."""
-        return {spec.name: read_index(self.store, spec) or TableIndex() for spec in DATED}
+        return self._by_table(lambda spec: read_index(self.store, spec) or TableIndex())
+
+    def _by_table(self, read: Callable[[TableSpec], TableIndex]) -> dict[str, TableIndex]:
+        return dict(side_by_side(self.store, lambda spec: (spec.name, read(spec)), DATED))
 
     def read_only(self) -> "Archive":
         """The same archive, for a command that must not change it. Repairs of records stay in memory."""
@@ -106,20 +115,29 @@ class ArchivedDay:
         }
         self.damaged: dict[Partition, str] = {}
         self.unfinished = False
+        # If this is set, `put` leaves a sound object in `waiting` for `upload`, and calls this with its size.
+        self.on_waiting: Callable[[int], None] | None = None
+        self.waiting: dict[Partition, Path] = {}
         # Registries that `check` has read and found sound. They are small, and read again at once.
         self._copies: dict[str, Path] = {}
 
     def check(self, deep: bool) -> None:
         listed = {partition for key in self._tags if (partition := partition_of(self.spec, key))}
-        for partition in listed | self.entries.keys():
-            entry = self.entries.get(partition)
-            if deep or entry is None or entry.etag != self._tags.get(partition.key):
-                self._examine(partition, entry)
+        doubtful = [
+            partition
+            for partition in listed | self.entries.keys()
+            if deep
+            or not (entry := self.entries.get(partition))
+            or entry.etag != self._tags.get(partition.key)
+        ]
+        side_by_side(self.store, lambda each: self._examine(each, self.entries.get(each)), doubtful)
 
     def exists(self, partition: Partition) -> bool:
         return partition.key in self._tags
 
     def fetch(self, partition: Partition) -> Path:
+        if partition in self.waiting:
+            return _second_name(self.waiting[partition], self.scratch)
         entry = self.entries[partition]
         return self._copies.pop(entry.sha256, None) or fetch_verified(
             self.store, partition, entry, self.scratch
@@ -135,28 +153,51 @@ class ArchivedDay:
         entry = _describe(partition, path, tag="", old=old)
         if old and entry.rows < old.rows:
             raise LakehouseError(f"Refused to shrink {partition.key} from {old.rows} rows to {entry.rows}.")
-        self._begin()
-        if partition in self.damaged:
-            self._quarantine(partition)
-        tag = self.store.write(partition.key, path, self._tags.get(partition.key))
-        self._tags[partition.key] = tag
-        self.entries[partition] = replace(entry, etag=tag, source_digest=source_digest)
-        self.damaged.pop(partition, None)
+        if partition in self.waiting:
+            # The new version's footer names this one, and must lead back to the manifest's.
+            self.upload(partition)
+        if self.on_waiting and partition not in self.damaged:
+            self.waiting[partition] = _second_name(path, self.scratch)
+            self.entries[partition] = replace(entry, source_digest=source_digest)
+            self.on_waiting(path.stat().st_size)
+        else:
+            self._write(partition, path, replace(entry, source_digest=source_digest))
+
+    def upload(self, partition: Partition) -> None:
+        self._write(partition, self.waiting[partition], self.entries[partition])
+        self.waiting.pop(partition).unlink()
+
+    @property
+    def is_changed(self) -> bool:
+        return self.unfinished or bool(self._changes())
+
+    def save_manifest(self) -> Manifest:
+        assert not self.waiting
+        changes = self._changes()
+        return write_manifest(self.store, self.spec, self.day, changes) if changes else self._stored
 
     def commit(self) -> None:
-        changes = {
-            partition.key: entry
-            for partition, entry in self.entries.items()
-            if entry != self._stored.get(partition.key)
-        }
-        if not changes and not self.unfinished:
+        if not self.is_changed:
             return
         self._begin()
-        manifest = write_manifest(self.store, self.spec, self.day, changes) if changes else self._stored
+        manifest = self.save_manifest()
         if self.day:
             update_day(self.store, self.spec, self.day, lambda summary: summary.of(manifest))
         elif not self.damaged:
             self._keep_second_copy()
+
+    def _changes(self) -> Manifest:
+        return {
+            each.key: entry for each, entry in self.entries.items() if entry != self._stored.get(each.key)
+        }
+
+    def _write(self, partition: Partition, path: Path, entry: Entry) -> None:
+        self._begin()
+        if partition in self.damaged:
+            self._quarantine(partition)
+        tag = self._tags[partition.key] = self.store.write(partition.key, path, self._tags.get(partition.key))
+        self.entries[partition] = replace(entry, etag=tag)
+        self.damaged.pop(partition, None)
 
     def _begin(self) -> None:
         if self.day and not self.unfinished:
@@ -176,7 +217,7 @@ class ArchivedDay:
             if not self.day:
                 self._copies[entry.sha256] = path
                 return
-        elif (footer := parquet.intact_footer(path, partition.key)) and (
+        elif (footer := _intact_footer(path, partition)) and (
             entry is None or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows)
         ):
             # The object is newer than its manifest: its writer was killed, or is still at work elsewhere.
@@ -219,6 +260,21 @@ class ArchivedDay:
     @property
     def _second_copy_key(self) -> str:
         return f"control/spare/{self.spec.name}.copy"
+
+
+def _intact_footer(path: Path, partition: Partition) -> parquet.Footer | None:
+    with _reading_whole:
+        return parquet.intact_footer(path, partition.key)
+
+
+def _second_name(path: Path, folder: Path) -> Path:
+    """The same file, whatever becomes of its first name."""
+    other = new_file(folder)
+    try:
+        os.link(path, other)
+    except OSError:
+        shutil.copyfile(path, other)
+    return other
 
 
 def _describe(partition: Partition, path: Path, tag: str, old: Entry | None) -> Entry:

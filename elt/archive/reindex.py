@@ -13,6 +13,7 @@ from elt.archive.index import DaySummary, TableIndex, read_index, update_index
 from elt.archive.layout import MAIN, Partition, partition_of
 from elt.archive.manifest import manifest_key, read_manifest
 from elt.specs import DATED, EARLIEST_DAY, TableSpec
+from elt.storage.overlap import side_by_side
 from elt.storage.store import Store
 
 
@@ -28,11 +29,16 @@ def refresh_index(store: Store, spec: TableSpec, scratch: Path, all_objects: boo
     archived = {day for day, summary in index.days.items() if summary.content_hash}
     after = Partition(spec, max(archived) + days.DAY).folder if archived and not all_objects else ""
     with_objects = {partition.day for partition in _objects(store, spec, after) if partition.day}
-    changed = {
-        day: _summarise(store, spec, day, index.day(day), etags.get(day))
+    stale = [
+        day
         for day in {*etags, *archived, *with_objects} - {date.min}
         if etags.get(day) != index.day(day).manifest_etag
-    }
+    ]
+    changed = dict(
+        side_by_side(
+            store, lambda day: (day, _summarise(store, spec, day, index.day(day), etags.get(day))), stale
+        )
+    )
     if not changed:
         return index
     found = {day for day, summary in changed.items() if _has_rows(summary) and not _has_rows(index.day(day))}

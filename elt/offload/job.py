@@ -10,7 +10,7 @@ from elt import clock, days
 from elt.archive.index import TableIndex, update_index
 from elt.archive.layout import Partition
 from elt.archive.manifest import Digest
-from elt.archive.objects import Archive
+from elt.archive.objects import Archive, ArchivedDay
 from elt.archive.odd_rows import OddFile, OddRows
 from elt.errors import LakehouseError
 from elt.offload.sync import DaySync, Event, ExtraSession, Fresh, Notice
@@ -85,6 +85,9 @@ class TableJob:
             self.to_read = self._days_to_read()
             self.prefetched = self._prefetch()
             self._keep_undated_rows()
+
+    def record_plan(self) -> None:
+        """Asks only the storage. No day is taken before this."""
         self.index = update_index(self.archive.store, self.spec, self._note_source)
         self.days = {*self.to_read, *self._days_to_check()} if self.spec.dated else {None}
 
@@ -105,34 +108,49 @@ class TableJob:
             return datetime.min
         return days.start_of(day) + self.retention if self.retention else datetime.max
 
+    def skip_if_empty(self, day: date) -> bool:
+        """Whether neither the archive nor the source has a row of the day, which is then done."""
+        if self.index.day(day).content_hash or self.reader.partitions(day) or self.is_deep(day):
+            return False
+        self.done.add(day)
+        return True
+
+    def is_deep(self, day: date | None) -> bool:
+        return self.scope.first is not None or day in self.scope.held
+
     @redo_on_conflict
     def take(self, day: date | None, result: OffloadResult, extra_session: ExtraSession) -> None:
-        deep = self.scope.first is not None or day in self.scope.held
-        if day and not self.index.day(day).content_hash and not self.reader.partitions(day) and not deep:
-            self.done.add(day)
-            return
-        cutoff = clock.now() - self.retention + SKEW if self.retention else datetime.min
-        prefetched = self.prefetched.pop(day, None) if day else None
-        with self.archive.open_day(self.spec, day, deep) as archived:
-            sync = DaySync(
-                archived,
-                self.reader,
-                self.drifted,
-                cutoff,
-                result.notices,
-                extra_session,
-                prefetched,
-                dict(result.failed),
-                self.odd_rows,
-            )
-            if archived.damaged or (self.reader.types and (day is None or day in self.to_read)):
-                sync.run()
+        """One day by itself, or a registry."""
+        with self.archive.open_day(self.spec, day, self.is_deep(day)) as archived:
+            added = self.copy(archived, result, extra_session)
+        self.note_saved(archived, added, result)
+
+    def copy(self, archived: ArchivedDay, result: OffloadResult, extra_session: ExtraSession) -> int:
+        """Put the source's rows in the open day, and return how many are new."""
+        day = archived.day
+        sync = DaySync(
+            archived,
+            self.reader,
+            self.drifted,
+            clock.now() - self.retention + SKEW if self.retention else datetime.min,
+            result.notices,
+            extra_session,
+            self.prefetched.pop(day, None) if day else None,
+            dict(result.failed),
+            self.odd_rows,
+        )
+        if archived.damaged or (self.reader.types and (day is None or day in self.to_read)):
+            sync.run()
+        return sync.added
+
+    def note_saved(self, archived: ArchivedDay, added: int, result: OffloadResult) -> None:
+        day = archived.day
         if day is None:
             digests = [entry.source_digest for entry in archived.entries.values() if entry.source_digest]
-            result.registries[self.spec.name] = (digests[0].rows if digests else 0, sync.added)
+            result.registries[self.spec.name] = (digests[0].rows if digests else 0, added)
         else:
             self.done.add(day)
-            result.added[day] += sync.added
+            result.added[day] += added
             if archived.damaged:
                 self.damaged.add(day)
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar, copy_context
 from typing import Any, Generic, TypeVar
 
+from elt.storage.store import Store, is_remote
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -17,7 +19,7 @@ GRACE_SECONDS = 2
 
 _free_threads = threading.Semaphore(MAX_THREADS)
 # The calls that the running code is inside of.
-_enclosing: ContextVar[tuple["_Batch[Any, Any]", ...]] = ContextVar("enclosing", default=())
+_enclosing: ContextVar[tuple["_Call[Any, Any]", ...]] = ContextVar("enclosing", default=())
 
 
 def overlapped(work: Callable[[T], R], items: Iterable[T], at_once: int = 16) -> list[R]:
@@ -26,10 +28,15 @@ def overlapped(work: Callable[[T], R], items: Iterable[T], at_once: int = 16) ->
     After an error no more items start, those under way finish, and the earliest item's error is raised.
     The calling thread works too, so a nested call never waits for a free thread.
     """
-    return _Batch(work, items, at_once).run()
+    return _Call(work, items, at_once).run()
 
 
-class _Batch(Generic[T, R]):
+def side_by_side(store: Store, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`overlapped` if the store is remote. A directory answers at once, so its items go one by one."""
+    return overlapped(work, items, MAX_THREADS if is_remote(store) else 1)
+
+
+class _Call(Generic[T, R]):
     def __init__(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> None:
         self._work, self._at_once = work, at_once
         self._waiting = deque(enumerate(items))
@@ -62,7 +69,7 @@ class _Batch(Generic[T, R]):
         while taken := self._take():
             place, item = taken
             try:
-                if any(batch.interrupted for batch in _enclosing.get()):
+                if any(call.interrupted for call in _enclosing.get()):
                     raise KeyboardInterrupt
                 self._results[place] = self._work(item)
             except caught as error:

@@ -53,6 +53,8 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
 
 
 class S3Store:
+    remote = True
+
     def __init__(self, location: S3Location, timeout: float) -> None:
         self.location = location
         self.client = s3_client(location, timeout)

@@ -72,6 +72,11 @@ class ErasableStore(Store, Protocol):
     def remove(self, key: str) -> None: ...
 
 
+def is_remote(store: Store) -> bool:
+    """Whether each request waits for a network. A store says so with an attribute `remote`."""
+    return bool(getattr(store, "remote", False))
+
+
 def url(location: Location, key: str = "") -> str:
     if isinstance(location, Path):
         return f"{location}/{key}"

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from elt.storage.directory import DirectoryStore
-from elt.storage.store import ErasableStore, Store
+from elt.storage.store import ErasableStore, Store, is_remote
 
 
 class OverlayStore:
     """Reads see the store and this view's own writes. The store itself never changes."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self.remote = store, is_remote(store)
         self._written: dict[str, tuple[bytes, str]] = {}
 
     def read(self, key: str) -> tuple[bytes, str] | None:
@@ -77,6 +77,7 @@ class FolderStore:
 
     def __init__(self, store: Store, folder: str) -> None:
         self._store, self._prefix = store, f"{folder}/"
+        self.remote = is_remote(store)
 
     def read(self, key: str) -> tuple[bytes, str] | None:
         return self._store.read(self._prefix + key)
