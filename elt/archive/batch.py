@@ -4,7 +4,7 @@ The order of writes is that of a single day: the index's mark, the objects, the 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -19,17 +19,14 @@ from elt.storage.overlap import side_by_side
 from elt.storage.store import ConflictError, Store
 
 # Objects wait for each other until they weigh this much. Larger ones gain little by it.
-_WAITING_BYTES = 1 << 20
+WAITING_BYTES = 1 << 20
 
 
 @contextmanager
 def open_batch(archive: Archive, specs: Iterable[TableSpec]) -> Iterator["Batch"]:
     """Lock these dated tables. What is put in the batch's days is safe only after `Batch.commit`."""
-    with ExitStack() as stack:
-        # Always in one order, or two runs could wait for each other.
-        for _, spec in sorted({spec.name: spec for spec in specs}.items()):
-            stack.enter_context(archive.lock(spec))
-        yield Batch(archive.store, stack.enter_context(archive.scratch()))
+    with archive.lock_all(specs), archive.scratch() as scratch:
+        yield Batch(archive.store, scratch)
 
 
 class Batch:
@@ -76,7 +73,7 @@ class Batch:
 
     def _note_waiting(self, archived: ArchivedDay, size: int) -> None:
         self._waiting_bytes += size
-        if self._waiting_bytes >= _WAITING_BYTES:
+        if self._waiting_bytes >= WAITING_BYTES:
             self._upload([each for each in self._sound(self._open) if each.waiting])
         if archived in self.errors:
             raise self.errors[archived]

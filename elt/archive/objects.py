@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import count
@@ -24,8 +23,6 @@ from elt.storage.store import Store
 from elt.storage.views import OverlayStore
 
 _names = count()
-# Reading every page of an object takes memory, so threads take turns at it.
-_reading_whole = threading.Lock()
 
 
 class DamageError(LakehouseError):
@@ -51,6 +48,14 @@ class Archive:
     def lock(self, spec: TableSpec, shared: bool = False) -> AbstractContextManager[None]:
         """Keeps runs from reading a half-written day. If it is lost, conditional writes protect the rows."""
         return self.locks.hold_in_turn(spec.name, f"the archive of {spec.name}", shared)
+
+    @contextmanager
+    def lock_all(self, specs: Iterable[TableSpec]) -> Iterator[None]:
+        """Always in one order, or two runs could wait for each other."""
+        with ExitStack() as stack:
+            for _, spec in sorted({spec.name: spec for spec in specs}.items()):
+                stack.enter_context(self.lock(spec))
+            yield
 
     def scratch(self) -> AbstractContextManager[Path]:
         return scratch_folder(self.workdir / "scratch")
@@ -217,7 +222,7 @@ class ArchivedDay:
             if not self.day:
                 self._copies[entry.sha256] = path
                 return
-        elif (footer := _intact_footer(path, partition)) and (
+        elif (footer := parquet.intact_footer(path, partition.key)) and (
             entry is None or (entry.sha256 in footer.supersedes and footer.rows >= entry.rows)
         ):
             # The object is newer than its manifest: its writer was killed, or is still at work elsewhere.
@@ -260,11 +265,6 @@ class ArchivedDay:
     @property
     def _second_copy_key(self) -> str:
         return f"control/spare/{self.spec.name}.copy"
-
-
-def _intact_footer(path: Path, partition: Partition) -> parquet.Footer | None:
-    with _reading_whole:
-        return parquet.intact_footer(path, partition.key)
 
 
 def _second_name(path: Path, folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,8 @@ ARROW_TYPES = {
 _ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _FOOTER = b"dbtower_lakehouse"
 _LINEAGE_KEPT = 8
+# Reading every column takes memory, so threads take turns at it.
+_reading_whole = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,8 @@ def intact_footer(path: Path, what: str) -> Footer | None:
     """The footer, if the file is one of ours and every page of it reads back."""
     try:
         found = footer(path, what)
-        return found if sum(table.num_rows for table in read(path)) == found.rows else None
+        with _reading_whole:
+            return found if sum(table.num_rows for table in read(path)) == found.rows else None
     except (pa.ArrowException, OSError, KeyError, ValueError):
         return None
 

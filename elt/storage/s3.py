@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, SSLError
+from botocore.utils import determine_content_length
 from urllib3.exceptions import HTTPError
 
 from elt.errors import LakehouseError, TransientError, UsageError, first_line
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # How long S3 may stay silent in one attempt. It bounds a pause, not a transfer.
 SILENCE_SECONDS = 10
+_SMALL_BYTES = 128 << 10
 
 
 def s3_client(location: S3Location, timeout: float) -> "S3Client":
@@ -49,7 +51,14 @@ def s3_client(location: S3Location, timeout: float) -> "S3Client":
             aws_session_token=location.session_token,
             config=config,
         )
+    client.meta.events.register("before-sign.s3.PutObject", _send_small_bodies_at_once)
     return cast("S3Client", client)
+
+
+def _send_small_bodies_at_once(request: Any, **_: object) -> None:
+    """botocore asks for leave to send each body, which doubles the round trips of a write."""
+    if (determine_content_length(request.data) or 0) <= _SMALL_BYTES:
+        del request.headers["Expect"]
 
 
 class S3Store:

@@ -21,6 +21,7 @@ _context.set_forkserver_preload(["lakehouse.cli", "tests.support.child", "tests.
 
 # There is a boundary before and after each call of these.
 _WRITES = {
+    "elt.source.reader:TableReader.spool": "read",
     "elt.storage.directory:_write_synced": "draft",
     "elt.storage.directory:DirectoryStore.write": "store",
     "elt.storage.s3:S3Store.write": "store",

@@ -6,7 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from elt.archive import parquet
-from elt.archive.backup.objects import Transfer, copy_object
+from elt.archive.backup.objects import copy_object
+from elt.archive.backup.transfer import Transfer
 from elt.storage.locks import scratch_folder
 
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from elt.archive.backup.objects import Transfer
 from elt.archive.backup.side import Side
+from elt.archive.backup.transfer import Transfer
 from elt.archive.index import DaySummary, TableIndex, index_key, read_index, update_index
 from elt.specs import DATED, TableSpec
 from elt.storage import records

@@ -1,13 +1,12 @@
 """Copies one table and day from one side to the other. The target never ends with fewer rows than it had."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from elt.archive import parquet
 from elt.archive.backup import rows
-from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.side import ChangedError, Side, TableDay, Version, describe
+from elt.archive.backup.transfer import Transfer
 from elt.archive.index import DaySummary
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Entry
@@ -15,30 +14,6 @@ from elt.archive.objects import new_file
 from elt.errors import TransientError
 from elt.specs import Kind
 from elt.storage.locks import scratch_folder
-from elt.storage.records import Record
-
-# Tells by a record's key and content whether it is sound. Later stages own most of the schemas.
-SchemaCheck = Callable[[str, Record], bool]
-
-
-@dataclass(frozen=True)
-class Transfer:
-    storage: Side
-    backup: Side
-    restoring: bool
-    # Read even the objects whose tags are unchanged. A restore reads all of the storage's.
-    deep: bool
-    scratch: Path
-    outcome: Outcome
-    fits_schema: SchemaCheck
-
-    @property
-    def source(self) -> Side:
-        return self.backup if self.restoring else self.storage
-
-    @property
-    def target(self) -> Side:
-        return self.storage if self.restoring else self.backup
 
 
 def copy_day(transfer: Transfer, table_day: TableDay) -> DaySummary:
@@ -55,8 +30,10 @@ def copy_day(transfer: Transfer, table_day: TableDay) -> DaySummary:
         # The manifest goes first, so that a day which a killed restore left half full shows as damaged.
         target.write_manifest(table_day, {key: replace(entry, etag="") for key, entry in absent.items()})
     changes = {}
-    for key in keys:
-        entry = copy_object(transfer, table_day, key, offered.get(key), stored.get(key))
+    entries = transfer.each(
+        lambda key: copy_object(transfer, table_day, key, offered.get(key), stored.get(key)), keys
+    )
+    for key, entry in zip(keys, entries, strict=True):
         known = key in stored or key in offered or partition_of(table_day.spec, key)
         if entry and known and entry != stored.get(key):
             changes[key] = entry

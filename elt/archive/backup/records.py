@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from elt.archive.backup.files import copy_file
-from elt.archive.backup.objects import Transfer
+from elt.archive.backup.transfer import Transfer
 from elt.storage import records
 from elt.storage.records import Record, redo_on_conflict
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from datetime import date
 
 from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
-from elt.archive.backup.objects import SchemaCheck, Transfer, copy_day
+from elt.archive.backup.objects import copy_day
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.save import Progress, erasures_known, open_sides, read_state
 from elt.archive.backup.side import Side, TableDay, table_day_of
+from elt.archive.backup.transfer import SchemaCheck, Transfer, in_groups
 from elt.archive.index import DaySummary, TableIndex, update_index
 from elt.archive.objects import Archive
 from elt.erasure.copying import catch_up, erased_view
@@ -54,18 +55,17 @@ def restore(
         transfer = Transfer(storage, backup, True, False, scratch, outcome, fits_schema)
         total = len(others) + len(chosen)
         # Records first: after a kill, no day is in the storage without the hold that was put on it.
-        for done, key in enumerate(others, start=1):
-            copy_other(transfer, key)
-            progress(done, total)
+        transfer.each(lambda key: copy_other(transfer, key), others)
+        progress(done := len(others), total)
         sums: dict[TableSpec, dict[date, DaySummary]] = {spec: {} for spec in DATED}
-        for done, table_day in enumerate(chosen, start=len(others) + 1):
-            with archive.lock(table_day.spec):
-                summary = copy_day(transfer, table_day)
-            if table_day.day:
-                sums[table_day.spec][table_day.day] = summary
-            progress(done, total)
-        for spec in DATED:
-            _restore_index(archive, transfer, spec, sums[spec], wanted)
+        for group in in_groups(chosen):
+            with archive.lock_all(each.spec for each in group):
+                summaries = transfer.each(lambda each: copy_day(transfer, each), group)
+            for (spec, day), summary in zip(group, summaries, strict=True):
+                if day:
+                    sums[spec][day] = summary
+            progress(done := done + len(group), total)
+        transfer.each(lambda spec: _restore_index(archive, transfer, spec, sums[spec], wanted), DATED)
     return outcome
 
 

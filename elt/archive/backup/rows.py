@@ -1,5 +1,6 @@
 """Two versions of one object, compared row by row, and their union."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
+# Each comparison has a database of its own, so threads take turns.
+_comparing = threading.Lock()
+
 
 class Difference(Protocol):
     storage_lacks: bool
@@ -38,7 +42,7 @@ def compare(partition: Partition | None, in_storage: Path, in_backup: Path) -> I
     if spec and not spec.dated:
         yield _RegistryDifference(spec, in_storage, in_backup)
         return
-    with scratch_database(in_storage.parent) as con:
+    with _comparing, scratch_database(in_storage.parent) as con:
         yield _RowDifference(con, spec, in_storage, in_backup)
 
 

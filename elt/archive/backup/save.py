@@ -1,7 +1,7 @@
 """Makes a backup. It only reads the storage and takes none of its locks, so it never holds up a run."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from secrets import token_hex
@@ -9,11 +9,12 @@ from typing import Annotated
 
 from elt import clock
 from elt.archive.backup.index import INDEX_KEYS, copy_index, sound_index
-from elt.archive.backup.objects import SchemaCheck, Transfer, copy_day
+from elt.archive.backup.objects import copy_day
 from elt.archive.backup.outcome import Outcome
 from elt.archive.backup.records import copy_other
 from elt.archive.backup.same_source import check_same_source
 from elt.archive.backup.side import BACKUP_QUARANTINE, STORAGE_QUARANTINE, Side, TableDay
+from elt.archive.backup.transfer import SchemaCheck, Transfer, in_groups
 from elt.archive.index import DaySummary, TableIndex, index_key
 from elt.archive.manifest import short_hash
 from elt.archive.objects import Archive
@@ -127,6 +128,7 @@ class _Backup:
         # The storage's tags as first listed: whatever a run changes from now on is looked at next time.
         self._listed = dict(storage.tags)
         self.in_order: dict[str, str] = {}
+        self._sums: dict[TableSpec, dict[date, DaySummary]] = {spec: {} for spec in DATED}
 
         def changed(name: str, keys: Iterable[str]) -> bool:
             if before.get(name) != (current := self._hash(keys)):
@@ -135,7 +137,6 @@ class _Backup:
             return False
 
         days = (each for each in storage.days | backup.days if changed(each.manifest_key, self._keys(each)))
-        # The registries go first, since they tell whose backup this is. Then the oldest days.
         self.days = sorted(days, key=lambda each: (each.day or date.min, each.spec.name))
         others = {key for key in storage.others | backup.others if changed(key, [key])}
         self.others = sorted(others - INDEX_KEYS)
@@ -143,33 +144,47 @@ class _Backup:
         self.indexes = [spec for spec in DATED if spec in touched or index_key(spec) in others]
 
     def run(self, progress: Progress) -> None:
-        transfer, outcome = self._transfer, self._transfer.outcome
+        transfer = self._transfer
         # Read before the objects, so that the backup's index never calls a day settled that it has in part.
-        indexes = {spec: sound_index(transfer.storage, spec) for spec in self.indexes}
-        sums: dict[TableSpec, dict[date, DaySummary]] = {spec: {} for spec in DATED}
-        total = len(self.days) + len(self.others)
-        for done, table_day in enumerate(self.days, start=1):
-            problems = outcome.problems
+        indexes = dict(transfer.each(lambda spec: (spec, sound_index(transfer.storage, spec)), self.indexes))
+        total, done = len(self.days) + len(self.others), 0
+        for group in in_groups(self.days):
+            transfer.each(self._copy_day, group)
+            progress(done := done + len(group), total)
+        transfer.each(self._copy_other, self.others)
+        progress(total, total)
+        transfer.each(lambda spec: self._copy_index(spec, indexes[spec]), indexes)
+
+    def _copy_day(self, table_day: TableDay) -> None:
+        with self._noting(table_day.manifest_key, lambda: self._keys(table_day)) as transfer:
             summary = copy_day(transfer, table_day)
-            if table_day.day:
-                sums[table_day.spec][table_day.day] = summary
-            if outcome.problems == problems:
-                self.in_order[table_day.manifest_key] = self._hash(self._keys(table_day))
-            progress(done, total)
-        for done, key in enumerate(self.others, start=len(self.days) + 1):
-            problems = outcome.problems
+        if table_day.day:
+            self._sums[table_day.spec][table_day.day] = summary
+
+    def _copy_other(self, key: str) -> None:
+        with self._noting(key, lambda: [key]) as transfer:
             copy_other(transfer, key)
-            if outcome.problems == problems:
-                self.in_order[key] = self._hash([key])
-            progress(done, total)
-        for spec, index in indexes.items():
-            key = index_key(spec)
-            copy_index(transfer, spec, index or TableIndex(), sums[spec])
-            if index is None and key in self._listed:
-                outcome.restorable[key] = "is damaged in the storage"
-                self.in_order.pop(key, None)
-            else:
-                self.in_order[key] = self._hash([key])
+
+    def _copy_index(self, spec: TableSpec, index: TableIndex | None) -> None:
+        key = index_key(spec)
+        copy_index(self._transfer, spec, index or TableIndex(), self._sums[spec])
+        if index is None and key in self._listed:
+            self._transfer.outcome.restorable[key] = "is damaged in the storage"
+            self.in_order.pop(key, None)
+        else:
+            self.in_order[key] = self._hash([key])
+
+    @contextmanager
+    def _noting(self, name: str, keys: Callable[[], Iterable[str]]) -> Iterator[Transfer]:
+        """The keys are noted as in order if the block finds no problem. Other threads' do not count."""
+        outcome = self._transfer.outcome
+        own = Outcome(written=outcome.written)
+        yield replace(self._transfer, outcome=own)
+        outcome.restorable |= own.restorable
+        outcome.lost |= own.lost
+        outcome.warnings |= own.warnings
+        if not own.problems:
+            self.in_order[name] = self._hash(keys())
 
     def _keys(self, table_day: TableDay) -> set[str]:
         return {key for side in self._sides for key in side.days.get(table_day, ())}

@@ -17,6 +17,7 @@ from elt.erasure.record import APPLIED_KEY
 from elt.errors import LakehouseError
 from elt.specs import BY_NAME, TableSpec
 from elt.storage import records
+from elt.storage.overlap import side_by_side
 from elt.storage.records import DamagedRecordError, Record
 from elt.storage.store import Store
 
@@ -105,9 +106,9 @@ class Side:
 
     def check_formats(self, keys: Iterable[str]) -> None:
         """Raise FormatError if any of these records is newer than this release."""
-        for key in keys:
-            if key.endswith(".json") and key in self.tags:
-                self.record(key)
+        side_by_side(
+            self.store, self.record, [key for key in keys if key.endswith(".json") and key in self.tags]
+        )
 
     def manifest(self, table_day: TableDay) -> dict[str, Entry] | None:
         """Empty if there is none, and None if it is damaged."""

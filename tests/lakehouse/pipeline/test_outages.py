@@ -83,7 +83,7 @@ def test_the_source_goes_during_the_offload(site, own_postgres, outage):
     create_schema(source.url)
     source.register(1, 2)
     site = site.with_env(LAKEHOUSE_SOURCE_URL=source.url)
-    survive(site, source, own_postgres, outage, "after store raw/", "The source")
+    survive(site, source, own_postgres, outage, "after read", "The source")
 
 
 @pytest.mark.parametrize(
