@@ -227,11 +227,24 @@ def test_a_restore_killed_at_any_stage_is_finished_by_the_next(site, source, bac
         object_key(ago(1), 2),
         "control/index/query_snapshot",
     )
-    lose(site)
-    offload_without_the_backup(site)
+
+    def start_over():
+        lose(site)
+        offload_without_the_backup(site)
+
+    def is_killed(stage):
+        status = Child(site.env, "restore", kill_at=Boundary(f"after store {stage}")).outcome().status
+        assert status in (0, -signal.SIGKILL), stage
+        return bool(status)
+
+    start_over()
     for stage in stages:
-        killed = Child(site.env, "restore", kill_at=Boundary(f"after store {stage}")).outcome()
-        assert killed.status == -signal.SIGKILL, stage
+        if not is_killed(stage):
+            # Writes to S3 overlap, so the restore before this one had got past the stage.
+            assert site.archived_ids() == every_id
+            assert_sound(site)
+            start_over()
+            assert is_killed(stage), stage
     site.command("restore")
     assert site.archived_ids() == every_id
     assert_sound(site)
