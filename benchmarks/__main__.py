@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compare, daily, offload, report
+from benchmarks import compare, daily, offload, report, s3
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -31,6 +31,7 @@ class Part(StrEnum):
     LONG = auto()
     WIDE = auto()
     SETTINGS = auto()
+    S3 = auto()
     COMPARE = auto()
     ACCURACY = auto()
     HEALTHY = auto()
@@ -63,6 +64,7 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
         ),
         Part.WIDE: lambda: daily.on_wide(folder, server, minio, Fleet(300 if full else 10), 7),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
+        Part.S3: lambda: s3.figures(folder, server, minio, None if full else 14),
         Part.COMPARE: lambda: compare.figures(folder, *((300, 365) if full else (30, 30))),
         Part.ACCURACY: lambda: chain(
             capacity.figures(folder / "sizes", 200 if full else 50),
