@@ -17,7 +17,8 @@ from elt.archive.manifest import read_manifest
 from elt.archive.objects import Archive, new_file
 from elt.specs import BY_NAME, DATED, Kind, TableSpec
 from elt.storage.directory import DirectoryStore
-from elt.transform.build import Admitted, Transform
+from elt.transform.admitted import Admitted, AdmittedDays
+from elt.transform.build import Transform
 from elt.transform.dbt_runner import Dbt
 from elt.transform.inputs import Coverage, Target
 
@@ -46,10 +47,14 @@ class Warehouse:
 
     def build(self, admitted: Iterable[date], targets: Sequence[Target] = ()) -> None:
         """Bring the warehouse level with these days, as if the gate had admitted them and no others."""
+        days = self.admitted(admitted)
+        Transform(self.archive, self.dbt, days.by_day, days.coverage, targets).run()
+
+    def admitted(self, chosen: Iterable[date]) -> AdmittedDays:
         indexes = self.archive.indexes()
-        hashes = {day: day_content_hash(contents_of(indexes, day)) for day in admitted}
-        days = {day: Admitted(content, content, rows=0) for day, content in hashes.items()}
-        Transform(self.archive, self.dbt, days, self._coverage, targets).run()
+        hashes = {day: day_content_hash(contents_of(indexes, day)) for day in chosen}
+        by_day = {day: Admitted(content, content, rows=0) for day, content in hashes.items()}
+        return AdmittedDays(self.archive, by_day, self._coverage)
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         return duckdb.connect(self.dbt.warehouse, config=self.dbt.duckdb_config)

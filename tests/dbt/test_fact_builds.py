@@ -15,7 +15,12 @@ from benchmarks.accuracy.warehouse import Warehouse
 from elt.errors import BuildError
 from elt.marks import Mark, record_mark
 from elt.specs import DATED
+from elt.storage.directory import DirectoryStore
+from elt.transform.build import Transform
 from elt.transform.dbt_runner import PACKAGED_PROJECT, run_dbt
+from elt.transform.instance_edits import InstanceRange
+from elt.transform.pieces import Piece, Pieces
+from elt.transform.project import read_graph
 from tests.dbt.rows import Rows, copy_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("fact_builds")]
@@ -142,6 +147,27 @@ def test_days_admitted_and_withdrawn_in_any_order_equal_one_build(
     assert all(expected.values())
     assert warehouse.query("from fct_query_hourly where has_failover")
     assert contents(copy) == expected
+
+
+def test_pieces_that_are_fetched_from_the_storage_equal_one_build(warehouse, copy, tmp_path, monkeypatch):
+    copy.dbt.warehouse.unlink()
+    store, admitted = DirectoryStore(tmp_path / "facts"), copy.admitted(ADMITTED)
+    for piece in (
+        Piece(tuple(ADMITTED[2:]), InstanceRange(first=8)),
+        Piece(tuple(ADMITTED[2:]), InstanceRange(last=7)),
+        Piece(tuple(ADMITTED[:2])),
+    ):
+        Pieces(admitted, copy.dbt, store).build(piece)
+    # The rollups then take two invocations.
+    [(rows,)] = warehouse.query("select count(*) from fct_query_hourly")
+    monkeypatch.setattr("elt.transform.build.CHUNK_ROWS", 2 * rows)
+    transform = Transform(copy.archive, copy.dbt, admitted.by_day, admitted.coverage, (), facts_store=store)
+    totals = set()
+    transform.run(lambda done, total: totals.add(total))
+
+    assert read_graph(copy.dbt).facts_are_per_instance and totals == {2}
+    assert (transform.fetched_days, transform.computed_days) == (set(ADMITTED), set())
+    assert contents(copy) == contents(warehouse)
 
 
 def test_empty_inputs_give_empty_marts_of_the_same_types(warehouse: Warehouse, tmp_path: Path) -> None:
