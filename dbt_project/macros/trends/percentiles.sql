@@ -2,11 +2,12 @@
 What quantile_cont gives, for more amounts than fit in memory. It counts them in narrow bands, and then sorts only
 the bands in which a percentile lies.
 
-amounts  a relation with `amount`, which is never null, and the column `key`. It is read twice.
+amounts  a relation with `amount` and the column `key`. It is read twice, and only the first read has a filter:
+         DuckDB would keep the rows of two like reads in memory.
 shares   the name of each column to return, and its share from 0 to 1
 -#}
 {% macro percentiles_of(amounts, key, shares) %}
-{%- set band = 'floor(64 * ln(greatest(amount, 1e-9)))' -%}
+{%- set band = 'cast(64 * ln(if(amount < 1e-9, 1e-9, amount)) as integer)' -%}
 
 with
 
@@ -18,6 +19,7 @@ bands as materialized (
         sum(in_band) over (partition by {{ key }} order by band) - in_band as below_band,
         sum(in_band) over (partition by {{ key }}) - 1 as last_place
     from {{ amounts }}
+    where amount is not null
     group by {{ key }}, band
 ),
 

@@ -1,16 +1,21 @@
 {% set window_days = baseline_days() | int %}
 {#- No server makes this many calls in an hour, and the exact sums of squares below must fit. #}
 {% set impossible_calls = 10 ** 12 %}
+{% set rate = 'delta_calls * 3600 * 1000 // observed_seconds' %}
 {% set built = built_weekdays(ref('stg_build_days'), ref('stg_published_days')) %}
 
 {{ config(materialized='incremental', incremental_strategy='replace_weekdays') }}
 
 with
 
+newest as (
+    select max(dt) as dt from {{ ref('stg_published_days') }}
+),
+
 -- A new day enters the window as the same weekday leaves it, so the other six keep their rows.
 weekdays as materialized (
     select newest.dt - cast(days_back.range as integer) as last_dt
-    from (select max(dt) as dt from {{ ref('stg_published_days') }}) as newest
+    from newest
     cross join range(7) as days_back
     {% if is_incremental() %}
         where
@@ -19,41 +24,36 @@ weekdays as materialized (
     {% endif %}
 ),
 
-days as (
+days as materialized (
     select last_dt - cast(days_back.range as integer) as dt
     from weekdays
     cross join range(0, {{ window_days }}, 7) as days_back
 ),
 
 -- DBTower pools these with its own minutes that had calls, so an idle hour would drag the mean down.
--- In thousandths of a call: whole numbers add up the same in any order.
-rates as (
-    select
-        instance_id,
-        query_id,
-        cast(dayofweek(dt) as smallint) as dow,
-        cast(hour as smallint) as hour,
-        delta_calls * 3600 * 1000 // observed_seconds as rate
-    from {{ under_first_registration(ref('fct_query_hourly'), where='dt in (select days.dt from days)') }}
-    where delta_calls between 1 and {{ impossible_calls }} and observed_seconds between 50 * 60 and 70 * 60
-),
-
+-- Rates are in thousandths of a call: whole numbers add up the same in any order.
+-- Each weekday is summed by itself, since a large fleet's seven do not fit in memory together.
 buckets as (
-    select
-        instance_id,
-        query_id,
-        dow,
-        hour,
-        count(*) as observations,
-        sum(rate) as total,
-        sum(cast(rate as hugeint) * rate) as squares
-    from rates
-    group by instance_id, query_id, dow, hour
-    having observations > 1
+    {% for dow in range(7) %}
+        select
+            instance_id,
+            query_id,
+            cast({{ dow }} as smallint) as dow,
+            cast(hour as smallint) as hour,
+            count(*) as observations,
+            sum({{ rate }}) as total,
+            sum(cast({{ rate }} as hugeint) * ({{ rate }})) as squares
+        from {{ under_first_registration(
+            ref('fct_query_hourly'), where='dt in (select days.dt from days where dayofweek(days.dt) = %d)' % dow
+        ) }}
+        where delta_calls between 1 and {{ impossible_calls }} and observed_seconds between 50 * 60 and 70 * 60
+        group by instance_id, query_id, hour
+        {% if not loop.last %}union all{% endif %}
+    {% endfor %}
 )
 
 select
-    weekdays.last_dt,
+    newest.dt - cast((dayofweek(newest.dt) + 7 - dow) % 7 as integer) as last_dt,
     instance_id,
     query_id,
     dow,
@@ -63,4 +63,5 @@ select
         as stddev_delta_calls,
     observations
 from buckets
-inner join weekdays on buckets.dow = dayofweek(weekdays.last_dt)
+cross join newest
+where observations > 1

@@ -48,7 +48,6 @@ latencies as not materialized (
         hours.avg_latency_ms as amount
     from hours
     inner join days using (instance_id, dt)
-    where hours.avg_latency_ms is not null
 ),
 
 percentiles as (

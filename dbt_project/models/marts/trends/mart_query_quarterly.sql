@@ -17,9 +17,9 @@ quarters as (
         query_id,
         cast(date_trunc('quarter', month) as date) as quarter_start,
         {{ capped_bigint('sum(calls)') }} as calls,
-        sum(weight order by month, registration_id) as weight,
-        sum(weighted_ms order by month, registration_id) as weighted_ms,
-        sum(weighted_squares order by month, registration_id) as weighted_squares,
+        {{ stable_sum('weight') }} as weight,
+        {{ stable_sum('weighted_ms') }} as weighted_ms,
+        {{ stable_sum('weighted_squares') }} as weighted_squares,
         cast(sum(days) as bigint) as days
     from months
     inner join instances using (instance_id)

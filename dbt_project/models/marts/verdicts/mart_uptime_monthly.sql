@@ -62,8 +62,8 @@ outages as (
     select
         instance_id,
         month,
-        coalesce(sum(minutes order by started_at) filter (where not is_planned), 0) as unplanned_minutes,
-        sum(minutes order by started_at) filter (where is_planned) as planned_minutes
+        coalesce({{ stable_sum('if(is_planned, null, minutes)') }}, 0) as unplanned_minutes,
+        {{ stable_sum('if(is_planned, minutes, null)') }} as planned_minutes
     from outage_parts
     group by instance_id, month, outage_started_at
 ),
