@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compare, daily, offload, report, s3
+from benchmarks import compare, daily, offload, pace, report, s3
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -30,6 +30,7 @@ class Part(StrEnum):
     MEMORY = auto()
     LONG = auto()
     WIDE = auto()
+    PACE = auto()
     SETTINGS = auto()
     S3 = auto()
     COMPARE = auto()
@@ -63,6 +64,9 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
             folder, server, minio, *((Fleet(6), 365, 190) if full else (Fleet(1), 30, 16))
         ),
         Part.WIDE: lambda: daily.on_wide(folder, server, minio, Fleet(300 if full else 10), 7),
+        Part.PACE: lambda: pace.figures(
+            folder, server, *((30, 300, (10, 100, 1000)) if full else (10, 30, ()))
+        ),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
         Part.S3: lambda: s3.figures(folder, server, minio, None if full else 14),
         Part.COMPARE: lambda: compare.figures(folder, *((300, 365) if full else (30, 30))),

@@ -43,7 +43,7 @@ def on_long(
     written, _, written_early = (median(size for _, size in each) for each in zip(*rounds, strict=True))
     what, beside = "One new day, long", f"after {shorter} days"
     yield Figure(what, new, beside, early, limit=1.2)
-    yield Figure(what, new, "`dbt build` on empty inputs", _empty_build(folder / "empty"), limit=2)
+    yield Figure(what, new, "`dbt build` on empty inputs", empty_build(folder / "empty"), limit=2)
     yield Figure("Backfill of one old day, long", old, "one new day", new, limit=1.5)
     yield Figure("Written to the facts a day, long", written, beside, written_early, "kB", 1.1)
     yield from history.rebuild("long", long)
@@ -107,7 +107,7 @@ def _backfill(home: Home, fleet: Fleet, day: date) -> tuple[Cost, float]:
     return measured
 
 
-def _empty_build(folder: Path) -> float:
+def empty_build(folder: Path) -> float:
     """dbt's own command, with its parse cache warm and without the unit tests."""
     home = Home(folder, {})
     dbt = home.settings.dbt

@@ -1,7 +1,7 @@
 """Seeded rows for a fleet of any size. Any instance's day can be made without the days before it."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -24,6 +24,8 @@ class Fleet:
     # A day of query_snapshot, per instance.
     batches: int = 249
     queries: int = 100
+    # Queries that enter each instance's list every midnight, in place of others.
+    daily_newcomers: int = 0
 
     @property
     def ids(self) -> range:
@@ -36,6 +38,14 @@ def engine_of(instance: int) -> str:
 
 def rows(fleet: Fleet, spec: TableSpec, instance: int, day: date) -> pa.Table | None:
     """In the order of series, then of time."""
+    if (made := encoded_rows(fleet, spec, instance, day)) is None:
+        return None
+    columns = [each.cast(pa.string()) if pa.types.is_dictionary(each.type) else each for each in made.columns]
+    return pa.table(columns, made.column_names)
+
+
+def encoded_rows(fleet: Fleet, spec: TableSpec, instance: int, day: date) -> pa.Table | None:
+    """The same with each text held once, which is faster to make and to archive."""
     made: pa.Table | None = getattr(_Day(fleet, spec, instance, day), spec.name)()
     return made
 
@@ -53,6 +63,9 @@ class _Day:
         count, ticks = self.fleet.queries, self.fleet.batches
         # Two query ids have a second series, and each restart brings five new queries.
         slots = [(slot, self.era if slot < 5 else 0) for slot in (*range(count - 2), 10, 11)]
+        slots[20 : 20 + self.fleet.daily_newcomers] = [
+            (20 + n, self.number) for n in range(self.fleet.daily_newcomers)
+        ]
         ids, texts = zip(*(_query(self.instance, *slot) for slot in slots), strict=True)
         rates, latencies = self.traits.lognormal(9, 2, (count, 1)), self.traits.lognormal(1, 1.5, (count, 1))
         calls = self._counter(rates, ticks)
@@ -124,11 +137,15 @@ class _Day:
             "id": batch * count + series,
             "instance_id": np.full(len(series), self.instance),
             self.spec.time_column: np.datetime64(self.day, "us") + micros.astype(np.int64)[tick],
-            **{name: pa.array(each).take(series) for name, each in per_series.items()},
+            **{name: _encoded(each).take(series) for name, each in per_series.items()},
         }
         for name, value in values.items():
             columns[name] = value.ravel() if name.endswith(("_ms", "up")) else value.ravel().astype(np.int64)
         return pa.table({name: columns.get(name, pa.nulls(len(series))) for name in self.spec.names})
+
+
+def _encoded(values: Sequence[Any]) -> pa.Array:
+    return pa.array(values).dictionary_encode() if isinstance(values[0], str) else pa.array(values)
 
 
 @cache

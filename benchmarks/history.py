@@ -46,7 +46,7 @@ def on_servers(minio: Minio, server: Postgres) -> dict[str, str]:
 
 def rebuild(name: str, home: Home) -> Iterator[Figure]:
     cost = typical(home.lakehouse("rebuild", "--recompute") for _ in range(REPEATS))
-    yield Figure(f"Rebuild, {name}", cost.seconds, "a bare scan", seconds_of(partial(_scan, home)), limit=40)
+    yield Figure(f"Rebuild, {name}", cost.seconds, "a bare scan", seconds_of(partial(scan, home)), limit=40)
     yield Figure(f"Rebuild's memory, {name}", cost.megabytes, "the limit", 2000, "MB", 1)
 
 
@@ -66,20 +66,21 @@ def cards(name: str, home: Home, minio: Minio, server: Postgres) -> Iterator[Fig
 
         shown = {each for questions in dashboard_questions().values() for each in questions}
         slowest, key = max((timed(each.sql), each.key) for each in shown)
-        scan = timed("select max(columns(*)) from fct_query_hourly")
-    yield Figure(f"Slowest card, {name}: `{key}`", slowest, "a scan of `fct_query_hourly`", scan, limit=2)
+        whole = timed("select max(columns(*)) from fct_query_hourly")
+    yield Figure(f"Slowest card, {name}: `{key}`", slowest, "a scan of `fct_query_hourly`", whole, limit=2)
 
 
-def _scan(home: Home) -> None:
-    """The key, time and number columns of every archived table."""
+def scan(home: Home, day: date | None = None) -> None:
+    """The key, time and number columns of every archived table, on one day or on all."""
     with duckdb.connect(config={"autoinstall_known_extensions": False, "memory_limit": "4GB"}) as con:
         con.execute("set enable_progress_bar = false")
         for spec in DATED:
-            if not (Path(str(home.settings.storage)) / "raw" / spec.name).exists():
+            folder = Path(str(home.settings.storage), "raw", spec.name, f"dt={day}" if day else "")
+            if not folder.exists():
                 continue
             names = [
                 each.name for each in spec.columns if each.type is not Type.TEXT or each.name in spec.series
             ]
-            files = literal(f"{home.settings.storage}/raw/{spec.name}/**/*.parquet")
+            files = literal(f"{folder}/**/*.parquet")
             highest = ", ".join(f"max({name})" for name in names)
             con.execute(f"select {highest} from read_parquet({files}, hive_partitioning = false)").fetchall()

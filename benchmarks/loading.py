@@ -2,14 +2,16 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.fleet import Fleet, engine_of, rows
+from benchmarks.fleet import Fleet, encoded_rows, engine_of, rows
 from elt import days
 from elt.archive import parquet
 from elt.archive.index import TableIndex, update_index
@@ -59,13 +61,20 @@ def fill_archive(archive: Archive, fleet: Fleet, span: Sequence[date]) -> None:
     """What offloads of these days would have left, without the hours that PostgreSQL would take."""
     for spec in FLEETING:
         for day in span:
-            with archive.open_day(spec, day) as archived:
-                for instance in fleet.ids:
-                    if table := rows(fleet, spec, instance, day):
-                        path = new_file(archived.scratch)
-                        parquet.write(spec, [table.append_column("revision", pa.repeat(0, len(table)))], path)
+            with archive.open_day(spec, day) as archived, ThreadPoolExecutor(2) as pool:
+                paths = pool.map(partial(_write, fleet, spec, day, archived.scratch), fleet.ids)
+                for instance, path in zip(fleet.ids, paths, strict=True):
+                    if path:
                         archived.put(Partition(spec, day, instance), path, None)
         update_index(archive.store, spec, partial(_settle, fleet, span))
+
+
+def _write(fleet: Fleet, spec: TableSpec, day: date, folder: Path, instance: int) -> Path | None:
+    if not (table := encoded_rows(fleet, spec, instance, day)):
+        return None
+    path = new_file(folder)
+    parquet.write(spec, [parquet.with_first_revision(table)], path)
+    return path
 
 
 def _settle(fleet: Fleet, span: Sequence[date], index: TableIndex) -> None:
