@@ -1,38 +1,28 @@
 {#-
 The counter rule's steps that pair each sample of a key with the one before it.
 
-In a run (see counter_runs.sql) whose times rise, that is the list's previous entry, and nothing is sorted. A key
-with several series, an unusable sample or rows out of order is summed and sorted row by row. Few are.
+In a run (see counter_runs.sql) that is the list's previous entry. A key with several series or an unusable
+sample is summed and sorted row by row. Few are.
 
 Gives the steps numbered_keys, lone_runs (see `intervals_of`) and shared_intervals.
 -#}
-{% macro counter_interval_steps(samples, keys, counters, list_order) %}
+{% macro counter_interval_steps(samples, keys, counters, list_order, run_hours) %}
 {%- set key_list = keys | join(', ') -%}
 {%- set counter_list = counters | join(', ') -%}
 {%- set columns = ['captured_at'] + counters -%}
 
-{{ counter_run_steps(samples, keys, counters) }},
+{{ counter_run_steps(samples, keys, counters, run_hours) }},
 
 run_ends as materialized (
     select
         instance_id,
         {{ key_list }},
-        hour_number,
+        run_number,
         {%- for column in columns %}
         {{ column }}[-1] as {{ column }},
         {%- endfor %}
-        unusable_at is null as is_usable
+        is_one_series and unusable_at is null as is_lone
     from runs
-),
-
--- A time that does not rise is a second series, or a row out of order.
-unordered_keys as (
-    select distinct instance_id, {{ key_list }}
-    from (
-        select instance_id, {{ key_list }}, unnest(captured_at) as this_at, unnest(captured_at[2:]) as next_at
-        from runs
-    )
-    where next_at <= this_at
 ),
 
 -- The heavy steps carry a number in place of the long keys.
@@ -41,9 +31,8 @@ numbered_keys as materialized (
         instance_id,
         {{ key_list }},
         cast(row_number() over () as integer) as key_number,
-        bool_and(is_usable and is_unordered is null) as is_lone
+        bool_and(run_ends.is_lone) as is_lone
     from run_ends
-    left join (select *, true as is_unordered from unordered_keys) using (instance_id, {{ key_list }})
     group by instance_id, {{ key_list }}
 ),
 
@@ -51,20 +40,20 @@ run_starts as materialized (
     select
         instance_id,
         {{ key_list }},
-        hour_number,
+        run_number,
         key_number
         {%- for column in columns %},
-        lag({{ column }}) over (partition by key_number order by hour_number) as {{ column }}_before
+        lag({{ column }}) over (partition by key_number order by run_number) as {{ column }}_before
         {%- endfor %}
     from run_ends
     inner join numbered_keys using (instance_id, {{ key_list }})
-    where is_lone
+    where numbered_keys.is_lone
 ),
 
 lone_runs as not materialized (
     select run_starts.*, {{ columns | join(', ') }}
     from runs
-    inner join run_starts using (instance_id, {{ key_list }}, hour_number)
+    inner join run_starts using (instance_id, {{ key_list }}, run_number)
 ),
 
 shared_series as materialized (

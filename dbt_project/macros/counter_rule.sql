@@ -6,19 +6,20 @@ keys           the columns that name what is counted: a query id, a wait event o
 counters       the first one counts events
 list_order     which of a key's series the source's top-N list keeps first
 window_engine  an engine whose values are totals over a sliding window, not counters
+run_hours      SQL for 1 or 24. It changes no row: 1 is faster if an hour has dozens of batches, and else far slower
 
 Returns instance_id, the keys, dt, hour, observed_seconds, is_lower_bound, has_restart, has_failover, is_window,
 and for each counter delta_<counter> and window_<counter> (the values themselves, summed over a window engine's
 samples).
 -#}
 
-{% macro counter_rule(samples, keys, counters, list_order, window_engine=none) %}
+{% macro counter_rule(samples, keys, counters, list_order, window_engine=none, run_hours=24) %}
 {%- set key_list = keys | join(', ') -%}
 {%- set events = counters[0] -%}
 
 with
 
-{{ counter_interval_steps(samples, keys, counters, list_order) }},
+{{ counter_interval_steps(samples, keys, counters, list_order, run_hours) }},
 
 batches as materialized (
     {{ counter_breaks(counters) }}
@@ -46,16 +47,16 @@ closing_batches as materialized (
     where {{ is_build_day('cast(batches.captured_at as date)') }}
 ),
 
-closing_hours as materialized (
+closing_spans as materialized (
     select
         instance_id,
-        {{ hour_number('captured_at') }} as hour_number,
-        not bool_or(is_window or is_eventful) as is_calm
+        {{ run_number('captured_at') }} as run_number,
+        min(hour) = max(hour) and not bool_or(is_window or is_eventful) as is_calm
     from closing_batches
     group by all
 ),
 
--- In an hour with no fall and no break, the intervals after a run's first add up to one.
+-- Within one hour that has no fall and no break, the intervals after a run's first add up to one.
 closing_runs as (
     select
         * replace (
@@ -64,12 +65,12 @@ closing_runs as (
             {%- endfor %}
         )
     from lone_runs
-    inner join closing_hours using (instance_id, hour_number)
+    inner join closing_spans using (instance_id, run_number)
     where is_calm and len(captured_at) > 2
     union all
     select *
     from lone_runs
-    inner join closing_hours using (instance_id, hour_number)
+    inner join closing_spans using (instance_id, run_number)
     where not (is_calm and len(captured_at) > 2)
 ),
 

@@ -1,13 +1,18 @@
 {#-
-The counter rule's first steps. They give `runs`: one row per key and hour, with a list for each column of its
-samples. The lists of a run are in one order, which is the order of reading and may be any.
+The counter rule's first steps. They give `runs`: one row per key and hour or day, with a list for each column
+of its samples, in the order of time. Nearly all are read in that order, so only the others are sorted.
 
 Of the day before the build, an instance's last batch is enough if it lists every key that follows: each first
 interval then starts there, after any earlier break. Otherwise all of that day is read.
 -#}
-{% macro counter_run_steps(samples, keys, counters) %}
+{% macro counter_run_steps(samples, keys, counters, run_hours) %}
 {%- set key_list = keys | join(', ') -%}
+{%- set run_key = 'instance_id, ' ~ key_list ~ ', run_number' -%}
 {%- set columns = ['instance_id', key_list, 'captured_at', 'is_usable'] + counters -%}
+
+run_length as materialized (
+    select {{ run_hours }} * 3600000000 as microseconds
+),
 
 later_runs as materialized (
     {{ runs_of(samples ~ ' where captured_at >= ' ~ build_start(), keys, counters) }}
@@ -45,10 +50,34 @@ earlier_runs as materialized (
     {{ runs_of('earlier_samples', keys, counters) }}
 ),
 
-runs as not materialized (
+as_read as not materialized (
     select * from earlier_runs
     union all
     select * from later_runs
+),
+
+unordered as materialized (
+    select distinct {{ run_key }}
+    from (select {{ run_key }}, unnest(captured_at) as this_at, unnest(captured_at[2:]) as next_at from as_read)
+    where next_at <= this_at
+),
+
+sorted_runs as materialized (
+    select
+        {{ run_key }},
+        unusable_at,
+        {%- for column in ['captured_at'] + counters %}
+        list_select({{ column }}, places) as {{ column }},
+        {%- endfor %}
+        list_unique(captured_at) = len(captured_at) as is_one_series
+    from (select *, list_grade_up(captured_at) as places from as_read inner join unordered using ({{ run_key }}))
+),
+
+runs as not materialized (
+    select *, true as is_one_series from as_read
+    anti join unordered using ({{ run_key }})
+    union all
+    select * from sorted_runs
 )
 {%- endmacro %}
 
@@ -57,9 +86,9 @@ runs as not materialized (
     select
         instance_id,
         {{ keys | join(', ') }},
-        {{ hour_number('captured_at') }} as hour_number,
-        list(captured_at) as captured_at,
-        list(captured_at) filter (where is_usable is not true) as unusable_at
+        {{ run_number('captured_at') }} as run_number,
+        list(captured_at) filter (where is_usable is not true) as unusable_at,
+        list(captured_at) as captured_at
         {%- for counter in counters %},
         list({{ counter }}) as {{ counter }}
         {%- endfor %}
@@ -73,7 +102,7 @@ runs as not materialized (
 {%- endmacro %}
 
 
-{#- Hours since the year 1, at a third of the cost of `date_trunc`. -#}
-{% macro hour_number(moment) -%}
-    ((epoch_us({{ moment }}) + 62135596800000000) // 3600000000)
+{#- Counted from the year 1, which takes a third of the time of `date_trunc`. -#}
+{% macro run_number(moment) -%}
+    ((epoch_us({{ moment }}) + 62135596800000000) // (select microseconds from run_length))
 {%- endmacro %}

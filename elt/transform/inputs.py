@@ -14,7 +14,7 @@ from elt.archive.origin import LakeIds
 from elt.findings import rows as episode_rows
 from elt.marks import Mark
 from elt.specs import QUERIES, SPECS, TableSpec
-from elt.sql import identifier, read_parquet
+from elt.sql import identifier, literal, read_parquet
 from elt.transform import instance_edits, slices
 
 
@@ -166,16 +166,26 @@ def _attach(
         day = f", cast({spec.time_column} as date) as dt" if spec.dated else ""
         return edit(spec, f"select *{day} from {read_parquet(some)}")
 
-    parts = slices.cut(files) if spec.counters else []
+    parts = slices.cut(spec, files, _memory_limit(con)) if spec.counters else []
     if len(parts) > 1:
         con.execute(f"create schema if not exists slices; create view slices.{spec.name} as {rows(files)}")
         for number, part in enumerate(parts):
-            con.execute(f"create view slices.{spec.name}_{number} as {rows(part)}")
+            view, days = (
+                f"slices.{spec.name}_{number}",
+                f"dt between '{part.first_day}' and '{part.last_day}'",
+            )
+            con.execute(
+                f"create view {view} as {rows(part.files)}; comment on view {view} is {literal(days)}"
+            )
     if len(parts) > 1 or spec is QUERIES:
         con.execute(f"drop table archive.{spec.name}; create view archive.{spec.name} as {rows(files)}")
     else:
         # Many small files: open each once, however many models read the table.
         con.execute(f"insert into archive.{spec.name} by name {rows(files)}")
+
+
+def _memory_limit(con: duckdb.DuckDBPyConnection) -> int:
+    return int(con.execute("select parse_formatted_bytes(current_setting('memory_limit'))").fetchall()[0][0])
 
 
 def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Sequence[tuple[object, ...]]) -> None:

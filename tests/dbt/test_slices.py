@@ -71,9 +71,9 @@ def write_files(folder, instances, seed=3, backwards=False):
     return files
 
 
-def load(dbt, files, instances, build_days):
+def load(dbt, files, instances, build_days, batches=1440):
     coverage = [
-        inputs.Coverage(day, spec.name, each, ENGINES[each % 5], 1, 1, 86400, 86400, "complete", None)
+        inputs.Coverage(day, spec.name, each, ENGINES[each % 5], 1, batches, 86400, 86400, "complete", None)
         for day in DAYS
         for spec in SPECS
         for each in instances
@@ -109,7 +109,7 @@ def files(dbt):
 @pytest.fixture(scope="module")
 def expected(dbt):
     """With no short cut: one slice, every day whole, and rows that must all be sorted."""
-    built = facts(dbt, write_files(dbt.workdir / "backwards", INSTANCES, backwards=True), INSTANCES, DAYS)
+    built = facts(dbt, write_files(dbt.workdir / "backwards", INSTANCES, backwards=True), INSTANCES, DAYS, 1)
     with warehouse.connect(dbt) as con:
         told = "bool_or(has_restart), bool_or(has_failover), max(instance_id)"
         assert con.sql(f"select {told} from fct_query_hourly").fetchone() == (1, 1, REUSED + LAKE_ID_STEP)
@@ -122,12 +122,25 @@ def small_slices(monkeypatch):
 
 
 def test_slices_and_short_cuts_give_the_same_rows(dbt, files, expected, small_slices):
-    assert len(slices.cut(files[QUERIES.name])) > 2
+    assert len(slices.cut(QUERIES, files[QUERIES.name], 10**9)) > 2
     warehouse.discard(dbt)
 
     # The second build adds to the tables of the first, and starts from a day that it does not build.
     facts(dbt, files, INSTANCES, DAYS[:1])
     assert facts(dbt, files, INSTANCES, DAYS[1:]) == expected
+
+
+def test_an_instance_too_large_for_one_slice_is_cut_by_days(dbt, files, expected, monkeypatch):
+    monkeypatch.setattr(slices, "SLICE_ROWS", 50)
+    own = [path for path in files[QUERIES.name] if path.stem.endswith("-1")]
+    assert len(slices.cut(QUERIES, own, 10**9)) > 1
+    load(dbt, {QUERIES.name: own}, INSTANCES, DAYS)
+
+    run_dbt(dbt, ["run", "--select", "fct_query_hourly"])
+
+    with warehouse.connect(dbt) as con:
+        built = Counter(con.table("fct_query_hourly").fetchall())
+    assert built == Counter(row for row in expected["fct_query_hourly"].elements() if row[0] == 1)
 
 
 def test_a_slice_that_fails_leaves_the_fact_and_its_source_whole(dbt, files, expected, small_slices):
@@ -136,6 +149,7 @@ def test_a_slice_that_fails_leaves_the_fact_and_its_source_whole(dbt, files, exp
     with warehouse.connect(dbt) as con:
         before = con.sql(counts).fetchall()
         con.execute("create or replace view slices.query_snapshot_2 as select 1 as nothing")
+        con.execute("comment on view slices.query_snapshot_2 is 'true'")
 
     with pytest.raises(BuildError, match="fct_query_hourly"):
         run_dbt(dbt, ["run", "--select", "fct_query_hourly"])
@@ -149,4 +163,4 @@ def test_a_file_of_several_instances_is_not_sliced(files, small_slices, tmp_path
     parquet.write(QUERIES, [pa.Table.from_pylist(rows, parquet.schema(QUERIES))], tmp_path / "both.parquet")
     given = [*files[QUERIES.name], tmp_path / "both.parquet"]
 
-    assert slices.cut(given) == [given]
+    assert slices.cut(QUERIES, given, 10**9) == [slices.Slice(given)]

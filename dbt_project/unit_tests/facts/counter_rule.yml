@@ -12,8 +12,8 @@ unit_tests:
         input: ref('stg_coverage')
         format: sql
         rows: |
-          select 1 as instance_id, date '2026-01-01' as dt, 'MYSQL' as engine
-          union all select 2, date '2026-01-01', 'MONGODB'
+          select *, date '2026-01-01' as dt, 'query_snapshot' as table_name, 1440 as samples
+          from (values (1, 'MYSQL'), (2, 'MONGODB')) as t (instance_id, engine)
       - input: ref('stg_query_snapshot')
         format: csv
         rows: |

@@ -17,13 +17,20 @@ samples as not materialized (
     where not is_duplicate
 ),
 
+pace as (
+    select if(avg(samples) >= 720, 1, 24) as run_hours
+    from {{ ref('stg_coverage') }}
+    where table_name = 'query_snapshot' and samples > 0
+),
+
 activity as (
     {{ counter_rule(
         'samples',
         keys=['query_id'],
         counters=['calls', 'time_us', 'rows_examined'],
         list_order='time_us desc, calls desc, rows_examined desc',
-        window_engine='MONGODB'
+        window_engine='MONGODB',
+        run_hours='(select run_hours from pace)'
     ) }}
 ),
 
