@@ -17,3 +17,5 @@ models:
         description: MD5 of the day's first text in sort order, or NULL if it had none.
       - name: query_text
         description: That text, as the archive holds it.
+      - name: used_rows
+        description: The query's rows that staging passed on.
