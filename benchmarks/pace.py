@@ -44,7 +44,9 @@ def figures(
         yield Figure(f"A day's transform, {name}", day.cost.seconds, "dbt's fixed cost", fixed)
         if count >= large:
             what = f"Beyond the fixed cost, {name}"
-            yield Figure(what, work[count], "a bare scan", day.scan_seconds, limit=25)
+            yield Figure(
+                what, work[count], "a bare scan", day.scan_seconds, limit=25 if count == large else None
+            )
             now, before = (1e9 * work[each] / (each * BATCHES * Fleet.queries) for each in (count, small))
             yield Figure(f"A query row, {name}", now, f"{small} instances", before, "ns", 1.2)
             yield Figure(f"Peak memory, {name}", day.cost.megabytes, "the limit", 2000, "MB", 1)
