@@ -38,8 +38,8 @@ lint-js: tools
 	node_modules/.bin/tsc
 	node_modules/.bin/prettier --check --log-level warn publish/report/assets/js
 
-stack: .venv/.with-airflow tools ## Airflow, PostgreSQL and MinIO on loopback, without Docker
-	$(BIN)/python -m lakehouse.local.stack
+stack: .venv/.with-airflow tools ## Airflow, PostgreSQL and MinIO on loopback, without Docker: WORKERS=2 adds Celery
+	$(BIN)/python -m lakehouse.local.stack $(WORKERS)
 
 docs: .venv/.with-core ## Build dbt's lineage site
 	$(BIN)/lakehouse docs

@@ -1,5 +1,6 @@
 # The demo:      docker compose --profile demo up
 # Your DBTower:  fill in .env from .env.example, then docker compose up -d
+# With workers:  add --profile workers before `up`, and --scale worker=N after it
 #
 # Order: demo -> check -> deadman -> servers -> init -> Airflow, Metabase -> provision.
 # The logic is in lakehouse/appliance/. RUNBOOK.md is the manual.
@@ -171,11 +172,17 @@ services:
     ports: ["127.0.0.1:${LAKEHOUSE_DEMO_SOURCE_PORT:-15432}:5432"]
     volumes: ["demo-source:/var/lib/postgresql/data"]
 
+  workers:
+    <<: *once
+    profiles: [workers]
+    command: [appliance, workers]
+
   check:
     <<: *once
     command: [appliance, check]
     depends_on:
       demo: {condition: service_completed_successfully, required: false}
+      workers: {condition: service_completed_successfully, required: false}
 
   # Three databases, each with a role of its own: airflow, catalog (DuckLake's) and metabase.
   postgres:
@@ -220,11 +227,12 @@ services:
       <<: *health
       test: [CMD, appliance, healthy, metadatabase]
 
-  # LocalExecutor: the tasks run here. Their logs are on the shared volume, so no log server is needed.
+  # Without workers, the tasks run here. Their logs are on the shared volume, so no log server is needed.
   scheduler:
     <<: *pipeline
-    command: [airflow, scheduler, --skip-serve-logs]
+    command: [appliance, follow, airflow, scheduler, --skip-serve-logs]
     depends_on:
+      broker: {condition: service_healthy, required: false}
       airflow: {condition: service_healthy}
     healthcheck:
       <<: *health
@@ -232,12 +240,47 @@ services:
 
   dag-processor:
     <<: *pipeline
-    command: [airflow, dag-processor]
+    command: [appliance, follow, airflow, dag-processor]
     depends_on:
       init: {condition: service_completed_successfully}
     healthcheck:
       <<: *health
       test: [CMD, appliance, healthy, dag_processor]
+
+  # Redis, with a password from the state volume. Only the other containers reach it.
+  broker:
+    <<: *pipeline
+    profiles: [workers]
+    command: [appliance, broker, 0.0.0.0]
+    environment: {}
+    depends_on: *before-servers
+    healthcheck:
+      <<: *health
+      test: [CMD, appliance, healthy, broker]
+
+  # Each has a home of its own. From the state volume it takes the keys, and there its tasks' logs outlive it.
+  worker:
+    <<: *pipeline
+    profiles: [workers]
+    command: [appliance, worker]
+    environment:
+      <<: *settings
+      LAKEHOUSE_HOME: /var/lib/worker
+    volumes:
+      - state:/var/lib/lakehouse
+      - /var/lib/worker
+      - *targets
+      - *models
+      - *backup
+      - *aws-config
+      - *storage-ca
+      - *database-ca
+    depends_on:
+      airflow: {condition: service_healthy}
+      broker: {condition: service_healthy}
+    healthcheck:
+      <<: *health
+      test: [CMD, appliance, healthy, worker]
 
   deadman:
     <<: *pipeline

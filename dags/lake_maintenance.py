@@ -10,8 +10,10 @@ from airflow.sdk import DAG, CronTriggerTimetable, task
 from lakehouse.pipeline.isolation import run_step
 
 try:
+    from .placement import require_shared_stores
     from .wiring import RETRIES, alert, leaving_cause
 except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
+    from dags.placement import require_shared_stores
     from dags.wiring import RETRIES, alert, leaving_cause
 
 
@@ -19,6 +21,7 @@ except ImportError:  # Airflow loads a file of its DAG folder by path, outside a
 def maintain() -> None:
     """Runs `lakehouse maintain`, and checks that every table still has the same rows."""
     with leaving_cause():
+        require_shared_stores()
         run_step("maintenance")
 
 

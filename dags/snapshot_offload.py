@@ -5,6 +5,8 @@ RUNBOOK.md explains backfills and each failure.
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -22,7 +24,7 @@ from airflow.sdk import (
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from elt import clock, days
-from elt.errors import RefusedError, UsageError
+from elt.errors import LakehouseError, RefusedError, UsageError
 from elt.specs import SNAPSHOT_RETENTION_DAYS, SPECS
 from lakehouse.config.settings import load_settings_leniently, read_environment
 from lakehouse.pipeline import policy, schedule
@@ -31,15 +33,21 @@ from lakehouse.pipeline.policy import STEPS
 from lakehouse.pipeline.runs import Run, StageReport
 
 try:
-    from .wiring import RETRIES, alert, leaving_cause, upstream
+    from .placement import has_many_homes, piece_options, require_shared_stores
+    from .wiring import RETRIES, alert, hand_on, leaving_cause, task_states, upstream
 except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
-    from dags.wiring import RETRIES, alert, leaving_cause, upstream
+    from dags.placement import has_many_homes, piece_options, require_shared_stores
+    from dags.wiring import RETRIES, alert, hand_on, leaving_cause, task_states, upstream
 
 log = logging.getLogger(__name__)
 
 HOUR = timedelta(hours=1)
 PLAN = "plan"
 _BAD_REQUEST = "bad_request"
+# The only piece, where the work is too small to be cut.
+_WHOLE = {"name": "all"}
+
+Piece = dict[str, Any]
 
 
 def _utc(moment: datetime | None) -> datetime | None:
@@ -75,28 +83,81 @@ def plan() -> PokeReturnValue:
     return PokeReturnValue(True, run.to_json())
 
 
-def _run(step: str, tables: list[str] | None = None) -> None:
-    """The body of every step's task."""
-    ti = get_current_context()["ti"]
+@contextmanager
+def _attempt(step: str) -> Iterator[None]:
+    """Skips the task if its step cannot run, and otherwise saves the cause of a failure."""
     if not policy.may_run(step, policy.options_for("run"), upstream()):
         raise AirflowSkipException(f"The {STEPS[step].needs} gave no result, so there is nothing to do.")
     with leaving_cause():
         if (switch := STEPS[step].switch) and switch not in read_environment():
             raise AirflowSkipException(f"{switch} is not set.")
+        require_shared_stores()
+        yield
+
+
+def _run(step: str, tables: list[str] | None = None) -> None:
+    """The body of a step's task."""
+    _stage(step, tables)
+
+
+def _stage(step: str, tables: list[str] | None = None) -> StageReport:
+    ti = get_current_context()["ti"]
+    with _attempt(step):
         report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), tables=tables)
     ti.xcom_push("report", report)
-    if step == "gate" and (refused := StageReport.from_json(report).refused):
-        raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
+    return StageReport.from_json(report)
+
+
+def _judge_and_cut(step: str) -> list[Piece]:
+    """The gate's task also cuts the transform into pieces, which saves each run the start of another task."""
+    pieces = [_WHOLE]
+    try:
+        refused = _stage(step).refused
+        try:
+            pieces = run_step("plan_pieces") or pieces
+        except LakehouseError as error:
+            log.info("The transform is not cut into pieces: %s", error)
+        if refused:
+            raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
+    except BaseException:
+        hand_on(pieces)
+        raise
+    return pieces
+
+
+def _build(step: str, piece: Piece) -> None:
+    """One instance of the mapped task. `publish` builds the marts, and any facts that are still missing."""
+    ti = get_current_context()["ti"]
+    if piece == _WHOLE and not has_many_homes():
+        return _run(step)
+    if piece != _WHOLE and "failed" in task_states([step]).values():
+        raise AirflowSkipException(
+            "Another piece has failed for good, and the alert should not wait for the rest."
+        )
+    with _attempt(step):
+        if piece == _WHOLE:
+            # `publish` may run in another home, which would build the marts again.
+            report = StageReport(step, headline="one piece, which is left to the publish").to_json()
+        else:
+            report = run_step("build_piece", piece=piece)
+    log.info("%s: %s", piece["name"], StageReport.from_json(report).summary)
+    ti.xcom_push("report", report)
 
 
 def _task(step: policy.Step) -> Any:
     needs_success = step.needs is None or not STEPS[step.needs].can_fail_in_part
-    return task(
-        task_id=step.task,
-        doc_md=step.about,
-        execution_timeout=step.time_limit,
-        trigger_rule=TriggerRule.ALL_SUCCESS if needs_success else TriggerRule.ALL_DONE,
-    )(_run)
+    options: dict[str, Any] = {
+        "task_id": step.task,
+        "doc_md": step.about,
+        "execution_timeout": step.time_limit,
+        # Where the step before is mapped, some of its instances may have been skipped.
+        "trigger_rule": TriggerRule.NONE_FAILED_MIN_ONE_SUCCESS if needs_success else TriggerRule.ALL_DONE,
+    }
+    if step.name == "transform":
+        return task(**options, **piece_options(), map_index_template="{{ task.op_kwargs.piece.name }}")(
+            _build
+        )
+    return task(**options)(_judge_and_cut if step.name == "gate" else _run)
 
 
 offload, quality_gate, transform, publish, heartbeat, writeback, backup = map(_task, STEPS.values())
@@ -112,9 +173,9 @@ def finish() -> None:
     run = run or Run(ti.run_id, "run", clock.now(), None, days.yesterday()).to_json()
     run_step("conclude", run=run, outcomes=[asdict(each) for each in outcomes], alerted=["writeback"])
     # The transform and the publish can also hold a day, if it changes under them.
-    red = [o.task for o in outcomes if o.failed or (o.report and StageReport.from_json(o.report).refused)]
+    red = {o.task for o in outcomes if o.failed or (o.report and StageReport.from_json(o.report).refused)}
     if red:
-        raise AirflowFailException(f"See {', '.join(red)}.")
+        raise AirflowFailException(f"See {', '.join(sorted(red))}.")
 
 
 with DAG(
@@ -146,8 +207,12 @@ with DAG(
     tasks = {"offload": tables}
     later = (quality_gate, transform, publish, heartbeat, writeback, backup)
     for step, make in zip(list(STEPS.values())[1:], later, strict=True):
-        tasks[step.name] = [make(step.name)]
-        tasks[str(step.needs)] >> tasks[step.name][0]
+        before = tasks[str(step.needs)]
+        is_mapped = make is transform
+        tasks[step.name] = [
+            make.partial(step=step.name).expand(piece=before[0]) if is_mapped else make(step.name)
+        ]
+        before >> tasks[step.name][0]
     # The backup needs only the offload, but should include what the gate and the heartbeat write.
     tasks["heartbeat"] >> tasks["backup"][0]
     tasks["writeback"] >> alert.override(task_id="writeback_alert")("writeback")

@@ -1,12 +1,15 @@
 """What the DAGs share: when a task is retried, and how its final failure is alerted."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
+from typing import Any
 
 from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
+from airflow.sdk.execution_time.xcom import XCom
 
 from elt.errors import LakehouseError, TransientError, kind_of
 from lakehouse.pipeline import policy, schedule
@@ -52,20 +55,37 @@ def leaving_cause() -> Iterator[None]:
 def upstream() -> list[policy.Outcome]:
     """What the tasks directly before this one left, if they ran."""
     context = get_current_context()
-    ti, names = context["ti"], context["task"].upstream_task_ids
-    states = ti.get_task_states(ti.dag_id, run_ids=[ti.run_id])[ti.run_id]
-    # A task that did not run this time may still hold what it left before it was cleared.
-    return [
-        policy.Outcome(
-            name,
-            report=ti.xcom_pull(name, key="report"),
-            failed=states[name] == "failed",
-            cause=ti.xcom_pull(name, key="cause") if states[name] == "failed" else None,
-            kind=ti.xcom_pull(name, key="kind") or "" if states[name] == "failed" else "",
-        )
-        for name in sorted(names)
-        if states[name] in ("success", "failed")
-    ]
+    outcomes: list[policy.Outcome] = []
+    for (name, index), state in sorted(task_states(context["task"].upstream_task_ids).items()):
+        failed = state == "failed"
+        # Pieces that fail together mostly have one cause, and an alert has no room for many.
+        is_repeat = failed and any(each.failed and each.task == name for each in outcomes)
+        # A task that did not run this time may still hold what it left before it was cleared.
+        if state in ("success", "failed") and not is_repeat:
+            left = partial(context["ti"].xcom_pull, name, map_indexes=index)
+            cause, kind = (left(key="cause"), left(key="kind") or "") if failed else (None, "")
+            outcomes.append(policy.Outcome(name, left(key="report"), failed, cause, kind))
+    return outcomes
+
+
+def task_states(names: Collection[str]) -> dict[tuple[str, int], str]:
+    """The states of these tasks in this run, by name and map index. An unmapped task's index is -1."""
+    ti, states = get_current_context()["ti"], {}
+    for key, state in ti.get_task_states(ti.dag_id, task_ids=list(names), run_ids=[ti.run_id])[
+        ti.run_id
+    ].items():
+        # Airflow appends the index to the name.
+        name, _, index = (key, "", "-1") if key in names else key.rpartition("_")
+        states[name, int(index)] = state
+    return states
+
+
+def hand_on(items: list[Any]) -> None:
+    """Lets the next task be mapped over `items`, which a task that is about to fail cannot return."""
+    ti = get_current_context()["ti"]
+    where = {"dag_id": ti.dag_id, "task_id": ti.task_id, "run_id": ti.run_id}
+    # What Airflow does with a returned list. It has no public way to give the length.
+    XCom.set(XCom.XCOM_RETURN_KEY, items, **where, _mapped_length=len(items))
 
 
 @task(execution_timeout=timedelta(minutes=10), trigger_rule=TriggerRule.ALL_DONE)

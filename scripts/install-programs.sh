@@ -64,11 +64,16 @@ node_packages() {
         : >node_modules/.installed
 }
 
+have_broker() {
+    have valkey-server || have redis-server
+}
+
 tools() {
     set --
     have minio || set -- "$@" minio-server
     # Midnight Commander is called mc too.
     mc --version 2>/dev/null | grep -q MinIO || set -- "$@" minio-client
+    have_broker || set -- "$@" valkey-server
     have docker-compose || set -- "$@" docker-compose
     have actionlint || set -- "$@" actionlint
     have geckodriver || set -- "$@" geckodriver
@@ -77,6 +82,9 @@ tools() {
     have mvn || set -- "$@" maven
     [ $# = 0 ] || install_conda "$@" || say "warning: could not install $*, so what needs them cannot run.
 $GET_CONDA"
+
+    have_broker || install_system redis-server valkey ||
+        say "warning: Airflow's workers cannot run. They need Valkey or Redis."
 
     { have_jdk && have mvn; } || install_system "default-jdk-headless maven" "java-latest-openjdk-devel maven" || true
     jdbc || say "warning: the dashboards' tests cannot run. They need Maven and a JDK, 17 or later."

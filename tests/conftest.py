@@ -24,6 +24,7 @@ pytest_plugins = ["tests.support.site"]
 _LONGEST = (
     "airflow",
     "demo",
+    "airflow-workers",
     "test_kills.py",
     "test_healthy_fleet.py",
     "test_any_order.py",
@@ -40,7 +41,8 @@ def _group(node: pytest.Item | pytest.Collector) -> str | None:
 @pytest.fixture(scope="module", autouse=True)
 def _system_clock_for_airflow(request: pytest.FixtureRequest) -> Iterator[None]:
     """Airflow schedules by the system's time, so its tests go by that too."""
-    with clock.set_to(clock.system_now()) if _group(request.node) == "airflow" else nullcontext():
+    is_airflow = _group(request.node) in ("airflow", "airflow-workers")
+    with clock.set_to(clock.system_now()) if is_airflow else nullcontext():
         yield
 
 

@@ -15,9 +15,11 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/venv && /opt/venv/bin/pip install --constraint constraints.txt ".[airflow]"
 
 FROM python:3.11.13-slim-bookworm
+# The workers' broker.
+RUN apt-get update && apt-get install --yes --no-install-recommends redis-server && rm -rf /var/lib/apt/lists
 # A new named volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home lakehouse \
-    && install --directory --owner lakehouse --group lakehouse /var/lib/lakehouse
+    && install --directory --owner lakehouse --group lakehouse /var/lib/lakehouse /var/lib/worker
 COPY --from=packages /opt/venv /opt/venv
 # Provisioning makes Metabase's read-only key with it.
 COPY --from=minio /usr/bin/mc /usr/local/bin/mc

@@ -57,16 +57,20 @@ def judge(settings: Settings) -> Pulse:
     return Pulse(None, f"{last}, {hours:.1f} hours ago.")
 
 
+def memory_file(settings: Settings) -> Path:
+    return settings.home / "deadman.state"
+
+
 def check(settings: Settings) -> str:
     """Check the heartbeat once, and alert on a change. Raises AlarmError while the alarm lasts."""
-    pulse = _tick(settings, _Memory(settings.home / "deadman.state"))
+    pulse = _tick(settings, _Memory(memory_file(settings)))
     if pulse.alarm:
         raise AlarmError(pulse.message)
     return pulse.message
 
 
 def watch(settings: Settings, seconds: float) -> NoReturn:
-    memory = _Memory(settings.home / "deadman.state")
+    memory = _Memory(memory_file(settings))
     log.info("Checking every %g s. %s", seconds, _tick(settings, memory).message)
     while True:
         sleep(seconds)

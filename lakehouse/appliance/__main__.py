@@ -6,14 +6,18 @@ from collections.abc import Sequence
 
 from elt.errors import LakehouseError, UsageError
 from lakehouse import redaction
-from lakehouse.appliance import environment, guard
+from lakehouse.appliance import environment, guard, workers
 from lakehouse.appliance.airflow_api import Airflow
+from lakehouse.appliance.keys import read_keys
 from lakehouse.appliance.layout import Layout
 from lakehouse.config.settings import load_settings_leniently
 from lakehouse.failures import classify
 from lakehouse.terminal import start_logging, tell
 
-_USAGE = "Give one of: demo, check, init, deadman, provision, smoke, healthy PART, airflow ..., lakehouse ..."
+_USAGE = (
+    "Give one of: demo, workers, check, init, deadman, broker HOST, worker, provision, smoke, healthy PART, "
+    "follow COMMAND, airflow ..., lakehouse ..."
+)
 
 
 def dispatch(args: Sequence[str], given: environment.Env) -> None:
@@ -23,6 +27,16 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
             os.execve(sys.executable, [sys.executable, "-m", *args], environment.complete(given, layout))
         case ["demo"]:
             guard.leave_demo_ticket(layout)
+        case ["workers"]:
+            guard.leave_ticket(layout, "workers")
+        case ["follow", *command] if command:
+            workers.follow_switch(command, given, layout)
+        case ["broker", host]:
+            workers.run_broker(layout, read_keys(layout.path(environment.KEYS)), host)
+        case ["worker", *options]:
+            if not workers.are_on(layout):
+                raise UsageError("The last start was without `--profile workers`, so a worker has no work.")
+            dispatch([*workers.worker_command(), *options], given)
         case ["check"]:
             guard.check(given, layout)
         case ["init"]:
@@ -47,6 +61,10 @@ def dispatch(args: Sequence[str], given: environment.Env) -> None:
         case ["healthy", "metadatabase" | "scheduler" | "dag_processor" as part]:
             if not Airflow(layout.airflow).is_healthy(part):
                 raise LakehouseError(f"Airflow does not report its {part} as healthy.")
+        case ["healthy", "broker"]:
+            workers.check_broker(layout, read_keys(layout.path(environment.KEYS)))
+        case ["healthy", "worker"]:
+            workers.check_worker(layout, read_keys(layout.path(environment.KEYS)), workers.address())
         case ["healthy", "heartbeat"]:
             from lakehouse.alerting import deadman
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from elt.errors import UsageError
+from lakehouse.appliance import workers
 from lakehouse.appliance.keys import Keys, read_keys
 from lakehouse.appliance.layout import ABSENT, Layout, database_url
 from lakehouse.config.settings import load_settings_leniently
@@ -121,7 +122,11 @@ def _airflow(layout: Layout, keys: Keys, source_connections: int) -> dict[str, s
         },
         "logging": {"colored_console_log": False},
     }
+    if with_workers := workers.are_on(layout):
+        for section, values in workers.airflow_options(layout, keys).items():
+            options.setdefault(section, {}).update(values)
     return {
+        **({"LAKEHOUSE_PIECE_QUEUE": workers.PIECE_QUEUE} if with_workers else {}),
         "AIRFLOW_HOME": str(layout.path("airflow-home")),
         "PYTHONPATH": str(Path(layout.dags).parent),
         **{

@@ -1,13 +1,14 @@
 """What is checked before any server starts, since PostgreSQL keeps the first password that it is given.
 
-Compose does not tell a container which profile is on. So the `demo` profile has a service that leaves a
-ticket, and each start uses that ticket up.
+Compose does not tell a container which profile is on. So each profile has a service that leaves a ticket, and
+each start uses the tickets up.
 """
 
 import logging
 
 from elt.errors import UsageError
 from elt.storage.store import S3Location
+from lakehouse.appliance import workers
 from lakehouse.appliance.environment import DEMO_PASSWORD, KEYS, Env, complete, is_demo
 from lakehouse.appliance.keys import create_keys
 from lakehouse.appliance.layout import Layout
@@ -24,18 +25,29 @@ PASSWORDS = (
 )
 # Where docker-compose.yml mounts LAKEHOUSE_BACKUP_DIR.
 _BACKUP_MOUNT = "/backup"
-_TICKET = "demo-ticket"
 # MinIO's minimum.
 _SHORTEST = 8
 
 
 def leave_demo_ticket(layout: Layout) -> None:
+    leave_ticket(layout, "demo")
+
+
+def leave_ticket(layout: Layout, profile: str) -> None:
     layout.path("").mkdir(parents=True, exist_ok=True)
-    layout.path(_TICKET).touch()
+    layout.path(f"{profile}-ticket").touch()
+
+
+def _take_ticket(layout: Layout, profile: str) -> bool:
+    ticket = layout.path(f"{profile}-ticket")
+    found = ticket.exists()
+    ticket.unlink(missing_ok=True)
+    return found
 
 
 def check(given: Env, layout: Layout) -> None:
-    _check_profile(given, layout)
+    with_workers = _take_ticket(layout, "workers")
+    _check_profile(given, _take_ticket(layout, "demo"))
     _check_passwords(given)
     create_keys(layout.path(KEYS))
     settings = load_settings_leniently(complete(given, layout))
@@ -55,12 +67,10 @@ def check(given: Env, layout: Layout) -> None:
         )
     if not is_demo(given):
         _check_source(settings)
+    workers.switch(layout, with_workers)
 
 
-def _check_profile(given: Env, layout: Layout) -> None:
-    ticket = layout.path(_TICKET)
-    demo_profile = ticket.exists()
-    ticket.unlink(missing_ok=True)
+def _check_profile(given: Env, demo_profile: bool) -> None:
     if demo_profile and not is_demo(given):
         raise UsageError(
             "LAKEHOUSE_SOURCE_URL names a real DBTower, so the demo will not start here. "

@@ -1,6 +1,7 @@
 """Secrets that no person needs to know. They are made once and kept in the state volume."""
 
 import base64
+import hmac
 import json
 import secrets
 from dataclasses import asdict, dataclass, field
@@ -23,6 +24,11 @@ class Keys:
     catalog_reader: str = field(default_factory=secrets.token_hex)
     # MinIO takes at most 40 characters.
     storage_reader: str = field(default_factory=lambda: secrets.token_hex(20))
+
+    @property
+    def broker(self) -> str:
+        """Derived, so that a file from before there were workers serves too."""
+        return hmac.new(self.airflow_tokens.encode(), b"broker", "sha256").hexdigest()
 
 
 def create_keys(path: Path) -> None:

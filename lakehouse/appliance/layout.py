@@ -19,6 +19,7 @@ class Layout:
     metabase: str = "http://metabase:3000"
     state: str = "/var/lib/lakehouse"
     dags: str = "/opt/lakehouse/dags"
+    broker: str = "broker:6379"
 
     @classmethod
     def from_environment(cls, env: Mapping[str, str]) -> Self:

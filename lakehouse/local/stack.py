@@ -10,17 +10,18 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from elt.errors import LakehouseError
+from elt.errors import LakehouseError, UsageError
 from lakehouse.appliance.environment import AIRFLOW_USER, DEMO_PASSWORD, is_demo
 from lakehouse.appliance.layout import ABSENT, Layout
+from lakehouse.appliance.workers import broker_program
 from lakehouse.failures import classify
-from lakehouse.local.airflow import AirflowServers
+from lakehouse.local.airflow import LOG_PORT, AirflowServers
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
 from lakehouse.local.process import HOST, MissingProgramError, free_port, last_words
@@ -30,6 +31,7 @@ DAGS = Path(__file__).resolve().parents[2] / "dags"
 # The stack's settings, in its folder, for other programs that work on it.
 SETTINGS_FILE = "settings.json"
 _USUAL_PORT = 8080
+_MOST_WORKERS = 16
 # The only variables taken from the caller, whose other settings may name real servers.
 _INHERITED = ("PATH", "HOME", "TMPDIR")
 
@@ -45,10 +47,15 @@ class Stack:
 
 
 @contextmanager
-def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[Stack]:
-    """`settings` are as in `.env`. Without LAKEHOUSE_SOURCE_URL, the source is the demo."""
+def running(settings: Mapping[str, str], port: int | None = None, workers: int = 0) -> Iterator[Stack]:
+    """`settings` are as in `.env`. Without LAKEHOUSE_SOURCE_URL, the source is the demo.
+
+    With `workers`, the tasks run on that many Celery workers.
+    """
     if not DAGS.is_dir() or importlib.util.find_spec("airflow") is None:
         raise MissingProgramError("The stack needs Airflow and dags/. Run `make stack` in a checkout.")
+    if workers:
+        broker_program()
     with ExitStack() as started:
         folder = Path(started.enter_context(TemporaryDirectory(prefix="lakehouse-stack-")))
         postgres, minio = started.enter_context(Postgres()), started.enter_context(Minio())
@@ -60,6 +67,7 @@ def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[St
             metabase=ABSENT,
             state=str(folder),
             dags=str(DAGS),
+            broker=f"{HOST}:{free_port()}" if workers else ABSENT,
         )
         given = {
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
@@ -71,13 +79,14 @@ def running(settings: Mapping[str, str], port: int | None = None) -> Iterator[St
             "LAKEHOUSE_METABASE_ADMIN_EMAIL": "admin@example.com",
             "LAKEHOUSE_METABASE_ADMIN_PASSWORD": f"{secrets.token_hex()}-1",
             **layout.to_environment(),
+            **({LOG_PORT: str(free_port())} if workers else {}),
             **settings,
         }
         # Only this user can enter the folder.
         (folder / SETTINGS_FILE).write_text(json.dumps(given), "ascii")
-        for command in ("demo", "check", "init") if is_demo(given) else ("check", "init"):
+        for command in ["demo"] * is_demo(given) + ["workers"] * bool(workers) + ["check", "init"]:
             _appliance(command, given, folder)
-        airflow = started.enter_context(AirflowServers(layout.airflow, given, folder))
+        airflow = started.enter_context(AirflowServers(layout.airflow, given, folder, workers))
         airflow.api.log_in(given["LAKEHOUSE_AIRFLOW_PASSWORD"])
         yield Stack(folder, layout, given, postgres, airflow)
 
@@ -127,12 +136,20 @@ def _usual_port_if_free() -> int | None:
     return None
 
 
-def main() -> int:
+def _worker_count(args: Sequence[str]) -> int:
+    text = " ".join(args) or "0"
+    if not text.isdecimal() or int(text) > _MOST_WORKERS:
+        raise UsageError(f"WORKERS={text} is not a whole number from 0 to {_MOST_WORKERS}.")
+    return int(text)
+
+
+def main(args: Sequence[str] = ()) -> int:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
-    tell("Starting PostgreSQL, MinIO and Airflow, and loading the demo. This takes a minute or two.")
     try:
-        with running({}, _usual_port_if_free()) as stack:
+        workers = _worker_count(args)
+        tell("Starting PostgreSQL, MinIO and Airflow, and loading the demo. This takes a minute or two.")
+        with running({}, _usual_port_if_free(), workers) as stack:
             say(f"Airflow    {stack.layout.airflow}")
             say(f"Log in     {AIRFLOW_USER} / {stack.given['LAKEHOUSE_AIRFLOW_PASSWORD']}")
             say(f"Commands   {_write_launcher(stack, 'lakehouse')} status")
@@ -150,4 +167,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

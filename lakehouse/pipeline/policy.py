@@ -51,8 +51,15 @@ STEPS: Mapping[str, Step] = {
             2 * _HOUR,
             True,
         ),
-        Step("transform", "Builds the admitted days into the warehouse with dbt.", "gate", 6 * _HOUR),
-        Step("publish", "Copies what changed to the lake, in one transaction.", "transform", 3 * _HOUR),
+        Step(
+            "transform", "Builds the admitted days with dbt, in pieces if they are large.", "gate", 6 * _HOUR
+        ),
+        Step(
+            "publish",
+            "Builds what is left, and copies what changed to the lake in one transaction.",
+            "transform",
+            6 * _HOUR,
+        ),
         Step("heartbeat", "Tells the deadman that yesterday is published.", "publish", _HOUR / 6),
         Step(
             "writeback",

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import stat
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from unittest import mock
 
+import psutil
 import psycopg2
 import pytest
 
@@ -22,6 +25,8 @@ from lakehouse.config.settings import load_settings
 from lakehouse.local.minio import Minio
 from lakehouse.local.postgres import Postgres
 from lakehouse.local.process import free_port
+from lakehouse.pipeline.policy import STEPS
+from tests.dags.rig import until
 from tests.support import compose, services
 from tests.support.compose import ODD_PASSWORD
 from tests.support.metabase import FakeMetabase
@@ -36,10 +41,10 @@ def given_to(service, folder, settings, *, demo=False):
     return compose.environment(model, service) | {"APPLIANCE_STATE": str(folder / "state")}
 
 
-def start(folder, settings, *, demo=False):
+def start(folder, settings, *, demo=False, workers=False):
     """The services that run before any server does."""
     given = given_to("check", folder, settings, demo=demo)
-    for command in ["demo"] * demo + ["check"]:
+    for command in ["demo"] * demo + ["workers"] * workers + ["check"]:
         dispatch([command], given)
     return given
 
@@ -58,6 +63,42 @@ def test_an_earlier_demo_does_not_let_a_start_without_the_profile_through(tmp_pa
     start(tmp_path, {}, demo=True)
     with pytest.raises(UsageError, match="LAKEHOUSE_SOURCE_URL is not set"):
         start(tmp_path, {})
+
+
+def test_each_start_has_workers_only_with_their_profile(tmp_path):
+    def airflow(workers):
+        given = start(tmp_path, LIVE, workers=workers)
+        return environment.complete(given, Layout.from_environment(given))
+
+    assert airflow(False)["AIRFLOW__CORE__EXECUTOR"] == "LocalExecutor"
+    celery = airflow(True)
+    assert celery["AIRFLOW__CORE__EXECUTOR"] == "CeleryExecutor"
+    assert re.fullmatch(r"redis://:\w{32,}@broker:6379/0", celery["AIRFLOW__CELERY__BROKER_URL"])
+    redelivered_after = int(celery["AIRFLOW__CELERY_BROKER_TRANSPORT_OPTIONS__VISIBILITY_TIMEOUT"])
+    assert all(step.time_limit.total_seconds() < redelivered_after for step in STEPS.values())
+    assert airflow(False)["AIRFLOW__CORE__EXECUTOR"] == "LocalExecutor"
+    with pytest.raises(UsageError, match="--profile workers"):
+        dispatch(["worker"], start(tmp_path, LIVE))
+
+
+@pytest.mark.slow
+def test_a_running_service_starts_again_when_the_profile_changes_and_ends_when_told(tmp_path):
+    def executor_of_child():
+        for child in psutil.Process(service.pid).children():
+            with suppress(psutil.Error):
+                return child.environ().get("AIRFLOW__CORE__EXECUTOR")
+
+    given = start(tmp_path, LIVE) | nothing_running()
+    command = [sys.executable, "-m", "lakehouse.appliance", "follow", "lakehouse", "deadman", "--watch", "60"]
+    with subprocess.Popen(command, env={**os.environ, **given}, cwd=tmp_path) as service:
+        try:
+            until(lambda: executor_of_child() == "LocalExecutor", "the first start")
+            start(tmp_path, LIVE, workers=True)
+            until(lambda: executor_of_child() == "CeleryExecutor", "the second start")
+            (child,) = psutil.Process(service.pid).children()
+        finally:
+            service.terminate()
+    assert service.returncode == 0 and not child.is_running()
 
 
 @pytest.mark.parametrize("name", PASSWORDS)

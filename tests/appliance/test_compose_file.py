@@ -21,12 +21,13 @@ from tests.support.compose import ODD_PASSWORD, ROOT
 SOURCE = "postgresql://reader:secret@dbtower.invalid/dbtower"
 EXAMPLE = (ROOT / ".env.example").read_text("utf-8")
 IN_EXAMPLE = set(re.findall(r"^#?([A-Z0-9_]+)=", EXAMPLE, re.MULTILINE))
-ONE_OFF = {"demo", "check", "init", "provision"}
+ONE_OFF = {"demo", "workers", "check", "init", "provision"}
 
 
 @pytest.fixture(scope="module")
 def demo():
-    return compose.config(demo=True)
+    """With every service."""
+    return compose.config(demo=True, workers=True)
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +75,24 @@ def settings_in_code():
     return (names | {metabase_settings.PREFIX + ending for ending in endings}) - {"AWS_DEFAULT_REGION"}
 
 
-def test_the_profile_adds_the_demo_to_the_same_services(demo, live):
+def test_the_profiles_add_the_demo_and_the_workers_to_the_same_services(demo, live, env_file):
     servers = {"postgres", "minio", "airflow", "scheduler", "dag-processor", "metabase", "deadman"}
     assert set(live["services"]) == servers | {"check", "init", "provision"}
-    assert set(demo["services"]) == set(live["services"]) | {"demo", "demo-source"}
+    with_workers = set(compose.config(env_file, workers=True)["services"])
+    assert with_workers == set(live["services"]) | {"workers", "broker", "worker"}
+    assert set(demo["services"]) == with_workers | {"demo", "demo-source"}
+
+
+def test_workers_scale_each_with_its_own_home_and_all_else_that_the_scheduler_has(demo):
+    worker, scheduler = demo["services"]["worker"], demo["services"]["scheduler"]
+    assert not {"container_name", "ports"} & set(worker)
+    (home,) = (mount for mount in worker["volumes"] if mount not in scheduler["volumes"])
+    assert home["type"] == "volume" and "source" not in home
+    assert [mount for mount in worker["volumes"] if mount != home] == scheduler["volumes"]
+    assert worker["environment"] == scheduler["environment"] | {"LAKEHOUSE_HOME": home["target"]}
+    assert any(home["target"] in words for words in instructions(ROOT / "docker/airflow/Dockerfile", "RUN"))
+    for name in ("scheduler", "dag-processor"):
+        assert demo["services"][name]["command"][:2] == ["appliance", "follow"]
 
 
 def test_every_port_is_on_loopback_and_settable(demo, tmp_path):
@@ -134,15 +149,17 @@ def test_nothing_starts_before_the_check_has_passed(demo, live):
         )
 
     for model in (demo, live):
-        assert all(waits_for_check(model, name) for name in set(model["services"]) - {"demo", "check"})
+        assert all(
+            waits_for_check(model, name) for name in set(model["services"]) - {"demo", "workers", "check"}
+        )
 
 
 def test_the_deadman_has_started_before_any_server_can_fail(demo, live):
     """Compose starts a service after all that it depends on, and starts nothing once one has failed."""
     for model in (demo, live):
         assert model["services"]["deadman"]["command"] == ["appliance", "deadman"]
-        assert started_before(model, "deadman") <= {"demo", "check"}
-        for name in set(model["services"]) - {"demo", "check", "deadman"}:
+        assert started_before(model, "deadman") <= {"demo", "workers", "check"}
+        for name in set(model["services"]) - {"demo", "workers", "check", "deadman"}:
             assert "deadman" in started_before(model, name), name
     assert live["services"]["postgres"]["depends_on"]["deadman"]["condition"] == "service_started"
 
@@ -150,7 +167,8 @@ def test_the_deadman_has_started_before_any_server_can_fail(demo, live):
 def test_the_demo_and_a_real_dbtower_share_no_volume(demo, live):
     def names(model):
         mounts = (mount for service in model["services"].values() for mount in service.get("volumes", []))
-        return {model["volumes"][mount["source"]]["name"] for mount in mounts if mount["type"] == "volume"}
+        named = (mount["source"] for mount in mounts if mount["type"] == "volume" and "source" in mount)
+        return {model["volumes"][name]["name"] for name in named}
 
     assert len(names(live)) == 3
     assert not names(demo) & names(live)
@@ -160,7 +178,9 @@ def test_the_layout_is_that_of_the_compose_file(demo):
     layout, services_ = Layout(), demo["services"]
     for field in fields(layout):
         if address := re.fullmatch(r"(?:http://)?([\w-]+):(\d+)", getattr(layout, field.name)):
-            ports = [port["target"] for port in services_[address[1]].get("ports", [{"target": 5432}])]
+            # The broker takes its port from the layout.
+            usual = {"target": 6379 if field.name == "broker" else 5432}
+            ports = [port["target"] for port in services_[address[1]].get("ports", [usual])]
             assert ports == [int(address[2])]
     assert services_["scheduler"]["volumes"][0]["target"] == layout.state
     assert ["--chown=lakehouse:lakehouse", "dags", layout.dags] in instructions(

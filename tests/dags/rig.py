@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import psycopg2
 
-from elt import days
+from elt import clock, days
 from lakehouse.appliance import environment
 from lakehouse.config.settings import load_settings
 from lakehouse.demo.schema import transaction
@@ -23,6 +23,12 @@ from tests.support.webhook import Webhook
 
 DAILY = "snapshot_offload"
 _PATIENCE_SECONDS = 400
+
+
+def keep_to_one_day():
+    """Waits until midnight has passed, if it is near: yesterday must stay the same day throughout."""
+    if (left := days.end_of(clock.now().date()) - clock.now()) < timedelta(minutes=10):
+        time.sleep(left.total_seconds() + 1)
 
 
 def until(found, what):
@@ -135,9 +141,17 @@ class Rig:
         )
         return self.api.post(f"dags/{dag}/dagRuns", {"logical_date": None, **dates, "conf": conf})
 
+    def path(self, run):
+        return f"dags/{run['dag_id']}/dagRuns/{quote(run['dag_run_id'], safe='')}"
+
+    def instances(self, run, task):
+        """Those of a mapped task."""
+        return self.api.get(f"{self.path(run)}/taskInstances?task_id={task}")["task_instances"]
+
     def log(self, run, task):
         """The lines of the task's last try as Airflow's pages get them, each after its level."""
-        path = f"{_path(run)}/taskInstances/{task}/logs/{self.tasks(run)[task]['try_number']}"
+        last = "{try_number}?map_index={map_index}".format(**self.tasks(run)[task])
+        path = f"{self.path(run)}/taskInstances/{task}/logs/{last}"
         return "\n".join(f"{line.get('level')} {line['event']}" for line in self.api.get(path)["content"])
 
     def clear(self, run, *tasks):
@@ -151,14 +165,15 @@ class Rig:
         return self.api.get(f"dags/{dag}/dagRuns?run_type={kind}&order_by=logical_date")["dag_runs"]
 
     def state(self, run):
-        return self.api.get(_path(run))["state"]
+        return self.api.get(self.path(run))["state"]
 
     def ended(self, run):
         return until(lambda: {"success", "failed"} & {self.state(run)}, run["dag_run_id"]).pop()
 
     def tasks(self, run):
         return {
-            task["task_id"]: task for task in self.api.get(f"{_path(run)}/taskInstances")["task_instances"]
+            task["task_id"]: task
+            for task in self.api.get(f"{self.path(run)}/taskInstances")["task_instances"]
         }
 
     def states(self, run):
@@ -176,7 +191,7 @@ class Rig:
                 cursor.execute(
                     "update task_instance set end_date = end_date - interval '1 hour' where dag_id = %s"
                     " and run_id = %s and task_id = %s and try_number = %s and state = 'up_for_retry'"
-                    " returning retry_delay_override",
+                    " returning coalesce(retry_delay_override, 0)",
                     (run["dag_id"], run["dag_run_id"], task, attempt),
                 )
                 moved = cursor.fetchall()
@@ -184,7 +199,3 @@ class Rig:
             return moved
 
         return timedelta(seconds=until(move, f"try {attempt} of {task}")[0][0])
-
-
-def _path(run):
-    return f"dags/{run['dag_id']}/dagRuns/{quote(run['dag_run_id'], safe='')}"

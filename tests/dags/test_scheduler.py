@@ -8,7 +8,6 @@ import os
 import secrets
 import shutil
 import signal
-import time
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
@@ -26,7 +25,7 @@ from lakehouse.demo.schema import create_schema
 from lakehouse.local import stack
 from lakehouse.local.postgres import Postgres
 from publish.lock import locked
-from tests.dags.rig import DAILY, Rig, Source, until
+from tests.dags.rig import DAILY, Rig, Source, keep_to_one_day, until
 from tests.support import runbook, services
 from tests.support.metabase import FakeMetabase
 from tests.support.site import tiny_project
@@ -58,9 +57,7 @@ BASELINE_CONTRACT = {
 
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
-    # "Yesterday" must stay the same day throughout.
-    if (left := days.end_of(clock.now().date()) - clock.now()) < timedelta(minutes=10):
-        time.sleep(left.total_seconds() + 1)
+    keep_to_one_day()
     folder = tmp_path_factory.mktemp("airflow")
     dags = shutil.copytree(stack.DAGS, folder / "dags")
     shutil.copy(Path(__file__).with_name("hurried.py"), dags)

@@ -56,7 +56,7 @@ def test_only_the_missing_programs_are_asked_of_conda_forge(clone):
     assert (
         (clone / "asked")
         .read_text()
-        .endswith("-c conda-forge minio-server minio-client geckodriver nodejs openjdk\n")
+        .endswith("-c conda-forge minio-server minio-client valkey-server geckodriver nodejs openjdk\n")
     )
 
 

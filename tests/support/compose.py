@@ -12,10 +12,12 @@ ROOT = Path(__file__).resolve().parents[2]
 ODD_PASSWORD = "p@ss:w/o'r$d #1 %41"
 
 
-def config(env_file: Path | None = None, *, demo: bool = False) -> dict[str, Any]:
+def config(env_file: Path | None = None, *, demo: bool = False, workers: bool = False) -> dict[str, Any]:
     """With `env_file` in place of the checkout's own .env."""
     command = [services.program("docker-compose"), "--env-file", env_file or os.devnull]
-    command += ["--profile", "demo"] * demo + ["config", "--format", "json"]
+    command += (
+        ["--profile", "demo"] * demo + ["--profile", "workers"] * workers + ["config", "--format", "json"]
+    )
     # The shell's settings would win over those of the file.
     env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, encoding="utf-8", check=False)

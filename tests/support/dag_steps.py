@@ -53,10 +53,30 @@ def run_dag(site, **conf):
     context["ti"] = SimpleNamespace(
         dag_id="snapshot_offload",
         run_id=run_id,
-        xcom_push=lambda key, value: values.update({(context["task"].task_id, key): value}),
-        xcom_pull=lambda task, key="return_value": values.get((task, key)),
-        get_task_states=lambda *_, **__: {run_id: run.states},
+        xcom_push=lambda key, value: values.update({(context["instance"], key): value}),
+        xcom_pull=lambda task, key="return_value", map_indexes=-1: values.get(
+            (_name(task, map_indexes), key)
+        ),
+        get_task_states=lambda _, task_ids, **__: {run_id: states_of(task_ids)},
     )
+
+    def states_of(tasks):
+        return {name: state for name, state in run.states.items() if name.rstrip("_0123456789") in tasks}
+
+    def hand_on(items):
+        context["ti"].xcom_push("return_value", items)
+
+    def execute(task, index=-1, **mapped):
+        context["task"], context["instance"] = task, (name := _name(task.task_id, index))
+        run.logs.setdefault(task.task_id, "")
+        try:
+            returned = task.python_callable(*getattr(task, "op_args", ()), **(mapped or task.op_kwargs))
+        except Exception as error:
+            run.states[name] = "skipped" if isinstance(error, AirflowSkipException) else "failed"
+            write_log(logging.ERROR, error)
+        else:
+            run.states[name] = "success"
+            hand_on(getattr(returned, "xcom_value", returned))
 
     def write_log(level, text):
         run.logs[context["task"].task_id] += f"{logging.getLevelName(level)} {text}\n"
@@ -81,18 +101,21 @@ def run_dag(site, **conf):
                     module, get_current_context=lambda: context, run_step=in_this_process, log=log
                 )
             )
+        patches.enter_context(mock.patch.object(snapshot_offload, "hand_on", hand_on))
         for task in snapshot_offload.dag.topological_sort():
-            before = {run.states[name] for name in task.upstream_task_ids} - {"success"}
-            if before and task.trigger_rule == "all_success":
-                run.states[task.task_id] = "skipped" if before == {"skipped"} else "upstream_failed"
-                continue
-            context["task"], run.logs[task.task_id] = task, ""
-            try:
-                returned = task.python_callable(*task.op_args, **task.op_kwargs)
-            except Exception as error:
-                run.states[task.task_id] = "skipped" if isinstance(error, AirflowSkipException) else "failed"
-                write_log(logging.ERROR, error)
+            before = set(states_of(task.upstream_task_ids).values())
+            if task.trigger_rule != "all_done" and before & {"failed", "upstream_failed"}:
+                run.states[task.task_id] = "upstream_failed"
+            elif task.trigger_rule != "all_done" and before == {"skipped"}:
+                run.states[task.task_id] = "skipped"
+            elif task.is_mapped:
+                for index, piece in enumerate(values["quality_gate", "return_value"]):
+                    execute(task, index, **task.partial_kwargs["op_kwargs"], piece=piece)
             else:
-                run.states[task.task_id] = "success"
-                values[task.task_id, "return_value"] = getattr(returned, "xcom_value", None)
+                execute(task)
     return run
+
+
+def _name(task, index):
+    """As Airflow names an instance among a run's states."""
+    return task if index < 0 else f"{task}_{index}"

@@ -219,6 +219,39 @@ def test_each_task_says_what_it_did(site, source):
     assert f"this run ends at {ago(3)}" in logs["heartbeat"] and "hold" not in logs["heartbeat"]
 
 
+def test_workers_that_would_not_share_their_stores_are_refused_before_a_row_is_archived(site, source):
+    source.fill(ago(1), 1, 2)
+    site.env["AIRFLOW__CORE__EXECUTOR"] = "CeleryExecutor"
+    assert run_dag(site).states["finish"] == "failed"
+    [message] = site.alerts.messages
+    assert all(f"LAKEHOUSE_{name}" in message for name in ("STORAGE_URL", "CATALOG_URL", "ONE_HOST"))
+    assert site.store.tags("raw") == {}
+
+    site.env["LAKEHOUSE_ONE_HOST"] = "true"
+    run_chain(site, "dag")
+    assert site.published() == source.ids()
+
+
+@pytest.mark.parametrize("backend", ["servers"])
+def test_on_workers_a_small_run_builds_once_in_the_task_that_publishes(site, source):
+    source.fill(ago(1), 1, 2)
+    site.env["AIRFLOW__CORE__EXECUTOR"] = "CeleryExecutor"
+    assert "left to the publish" in run_dag(site).logs["transform"]
+    assert site.published() == source.ids()
+
+
+def test_a_broken_piece_stops_the_others_and_alerts_once(site, source):
+    for day in (3, 2, 1):
+        source.fill(ago(day), 1, 2)
+    site.env["LAKEHOUSE_PIECE_ROWS"] = "300"
+    (site.settings.dbt_project / "models" / "fct_samples.sql").write_text("select no_such_column")
+    states = run_dag(site).states
+    assert [states[f"transform_{index}"] for index in range(3)] == ["failed", "skipped", "skipped"]
+    assert (states["publish"], states["finish"]) == ("upstream_failed", "failed")
+    [message] = site.alerts.messages
+    assert "transform" in message and "no_such_column" in message
+
+
 def test_a_bad_request_is_refused_without_an_alert_or_a_record(site):
     run = run_dag(site, day=str(ago(2)), to_day=str(ago(4)))
     assert {task for task, state in run.states.items() if state == "failed"} == {"plan", "finish"}
