@@ -44,7 +44,7 @@ stack: .venv/.with-airflow tools ## Airflow, PostgreSQL and MinIO on loopback, w
 docs: .venv/.with-core ## Build dbt's lineage site
 	$(BIN)/lakehouse docs
 
-bench: .venv/.with-bench tools ## Run the benchmarks: SIZE=quick or SIZE=full
+bench: .venv/.with-bench,airflow tools ## Run the benchmarks: SIZE=quick or SIZE=full
 	$(BIN)/python -m benchmarks $(SIZE)
 
 tools: postgres ## Install the programs that the tests use

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compare, daily, offload, pace, report, s3
+from benchmarks import compare, daily, offload, pace, report, s3, workers
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -33,6 +33,7 @@ class Part(StrEnum):
     PACE = auto()
     SETTINGS = auto()
     S3 = auto()
+    WORKERS = auto()
     COMPARE = auto()
     ACCURACY = auto()
     HEALTHY = auto()
@@ -69,6 +70,11 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
         ),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
         Part.S3: lambda: s3.figures(folder, server, minio, None if full else 14),
+        Part.WORKERS: lambda: workers.figures(
+            folder,
+            server,
+            *((Fleet(300, batches=1440), 6, None) if full else (Fleet(2, batches=1440), 2, 400_000)),
+        ),
         Part.COMPARE: lambda: compare.figures(folder, *((300, 365) if full else (30, 30))),
         Part.ACCURACY: lambda: chain(
             capacity.figures(folder / "sizes", 200 if full else 50),

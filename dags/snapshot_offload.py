@@ -138,9 +138,9 @@ def _build(step: str, piece: Piece) -> None:
         if piece == _WHOLE:
             # `publish` may run in another home, which would build the marts again.
             report = StageReport(step, headline="one piece, which is left to the publish").to_json()
+            log.info("%s: %s", step, report["headline"])
         else:
             report = run_step("build_piece", piece=piece)
-    log.info("%s: %s", piece["name"], StageReport.from_json(report).summary)
     ti.xcom_push("report", report)
 
 

@@ -37,6 +37,12 @@ jobs:
         run: |
           docker compose exec -T scheduler lakehouse verify
           docker compose exec -T deadman lakehouse deadman
+      - name: Run it again on two workers
+        run: |
+          docker compose --profile demo --profile workers down --volumes
+          docker compose --profile demo --profile workers up --detach --scale worker=2
+          docker compose run --rm --no-deps -T provision appliance smoke
+          docker compose --profile workers logs worker | grep --count 'execute_workload.*succeeded'
       - name: Show the logs
         if: failure()
-        run: docker compose --profile demo logs --timestamps --tail 300
+        run: docker compose --profile demo --profile workers logs --timestamps --tail 300
