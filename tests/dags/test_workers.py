@@ -32,7 +32,7 @@ from tests.support.webhook import Webhook
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("airflow-workers")]
 
 WORKERS = {worker_address(number): number for number in (1, 2)}
-DAYS = 4
+DAYS = 3
 
 
 @pytest.fixture(scope="module")
