@@ -34,10 +34,10 @@ from lakehouse.pipeline.runs import Run, StageReport
 
 try:
     from .placement import has_many_homes, piece_options, require_shared_stores
-    from .wiring import RETRIES, alert, hand_on, leaving_cause, task_states, upstream
+    from .wiring import RETRIES, alert, leaving_cause, task_states, upstream
 except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
     from dags.placement import has_many_homes, piece_options, require_shared_stores
-    from dags.wiring import RETRIES, alert, hand_on, leaving_cause, task_states, upstream
+    from dags.wiring import RETRIES, alert, leaving_cause, task_states, upstream
 
 log = logging.getLogger(__name__)
 
@@ -97,32 +97,25 @@ def _attempt(step: str) -> Iterator[None]:
 
 def _run(step: str, tables: list[str] | None = None) -> None:
     """The body of a step's task."""
-    _stage(step, tables)
-
-
-def _stage(step: str, tables: list[str] | None = None) -> StageReport:
     ti = get_current_context()["ti"]
     with _attempt(step):
         report = run_step("stage", stage=step, run=ti.xcom_pull(PLAN), tables=tables)
     ti.xcom_push("report", report)
-    return StageReport.from_json(report)
+    if step == "gate" and (refused := StageReport.from_json(report).refused):
+        raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
 
 
-def _judge_and_cut(step: str) -> list[Piece]:
-    """The gate's task also cuts the transform into pieces, which saves each run the start of another task."""
-    pieces = [_WHOLE]
-    try:
-        refused = _stage(step).refused
+# Not part of the gate's task, which fails if it holds a day: Airflow cannot map over a failed task's result.
+@task(execution_timeout=HOUR, trigger_rule=TriggerRule.ALL_DONE)
+def plan_pieces() -> list[Piece]:
+    """Cuts the facts that the storage lacks into pieces, one for each instance of `transform`."""
+    with _attempt("transform"):
         try:
-            pieces = run_step("plan_pieces") or pieces
+            return run_step("plan_pieces") or [_WHOLE]
         except LakehouseError as error:
+            # The build meets the same error, and is the step to alert on it.
             log.info("The transform is not cut into pieces: %s", error)
-        if refused:
-            raise RefusedError(f"The gate holds {days.describe(refused)}. See 'A held day' in RUNBOOK.md.")
-    except BaseException:
-        hand_on(pieces)
-        raise
-    return pieces
+            return [_WHOLE]
 
 
 def _build(step: str, piece: Piece) -> None:
@@ -157,7 +150,7 @@ def _task(step: policy.Step) -> Any:
         return task(**options, **piece_options(), map_index_template="{{ task.op_kwargs.piece.name }}")(
             _build
         )
-    return task(**options)(_judge_and_cut if step.name == "gate" else _run)
+    return task(**options)(_run)
 
 
 offload, quality_gate, transform, publish, heartbeat, writeback, backup = map(_task, STEPS.values())
@@ -207,12 +200,13 @@ with DAG(
     tasks = {"offload": tables}
     later = (quality_gate, transform, publish, heartbeat, writeback, backup)
     for step, make in zip(list(STEPS.values())[1:], later, strict=True):
-        before = tasks[str(step.needs)]
-        is_mapped = make is transform
-        tasks[step.name] = [
-            make.partial(step=step.name).expand(piece=before[0]) if is_mapped else make(step.name)
-        ]
-        before >> tasks[step.name][0]
+        if make is transform:
+            tasks["pieces"] = [pieces := plan_pieces()]
+            tasks["gate"] >> pieces
+            tasks[step.name] = [make.partial(step=step.name).expand(piece=pieces)]
+        else:
+            tasks[step.name] = [make(step.name)]
+        tasks[str(step.needs)] >> tasks[step.name][0]
     # The backup needs only the offload, but should include what the gate and the heartbeat write.
     tasks["heartbeat"] >> tasks["backup"][0]
     tasks["writeback"] >> alert.override(task_id="writeback_alert")("writeback")

@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from airflow.sdk import Context, RetryDecision, RetryPolicy, TriggerRule, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTimeout
-from airflow.sdk.execution_time.xcom import XCom
 
 from elt.errors import LakehouseError, TransientError, kind_of
 from lakehouse.pipeline import policy, schedule
@@ -78,14 +76,6 @@ def task_states(names: Collection[str]) -> dict[tuple[str, int], str]:
         name, _, index = (key, "", "-1") if key in names else key.rpartition("_")
         states[name, int(index)] = state
     return states
-
-
-def hand_on(items: list[Any]) -> None:
-    """Lets the next task be mapped over `items`, which a task that is about to fail cannot return."""
-    ti = get_current_context()["ti"]
-    where = {"dag_id": ti.dag_id, "task_id": ti.task_id, "run_id": ti.run_id}
-    # What Airflow does with a returned list. It has no public way to give the length.
-    XCom.set(XCom.XCOM_RETURN_KEY, items, **where, _mapped_length=len(items))
 
 
 @task(execution_timeout=timedelta(minutes=10), trigger_rule=TriggerRule.ALL_DONE)

@@ -116,7 +116,8 @@ def test_the_daily_dag_has_a_task_for_each_table_and_write_back_beside_the_heart
     assert after == {
         "plan": OFFLOADS,
         **{name: {"quality_gate", "backup"} for name in OFFLOADS},
-        "quality_gate": {"transform"},
+        "quality_gate": {"plan_pieces", "transform"},
+        "plan_pieces": {"transform"},
         "transform": {"publish"},
         "publish": {"heartbeat", "writeback"},
         "writeback": {"writeback_alert"},

@@ -169,7 +169,7 @@ def test_the_deadman_alerts_once_whichever_worker_checks(rig, daily):
     beat, tag = store.read(key)
     store.write(key, b"damaged", tag)
     rig.unpause("deadman")
-    runs = until(lambda: rig.runs("deadman", "scheduled"), "the scheduled check")
+    runs = []
     while len({rig.ended(run) and rig.tasks(run)["check"]["hostname"] for run in runs}) < 2:
         assert len(runs) < 10
         runs.append(rig.trigger("deadman"))

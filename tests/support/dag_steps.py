@@ -63,9 +63,6 @@ def run_dag(site, **conf):
     def states_of(tasks):
         return {name: state for name, state in run.states.items() if name.rstrip("_0123456789") in tasks}
 
-    def hand_on(items):
-        context["ti"].xcom_push("return_value", items)
-
     def execute(task, index=-1, **mapped):
         context["task"], context["instance"] = task, (name := _name(task.task_id, index))
         run.logs.setdefault(task.task_id, "")
@@ -76,7 +73,7 @@ def run_dag(site, **conf):
             write_log(logging.ERROR, error)
         else:
             run.states[name] = "success"
-            hand_on(getattr(returned, "xcom_value", returned))
+            values[name, "return_value"] = getattr(returned, "xcom_value", returned)
 
     def write_log(level, text):
         run.logs[context["task"].task_id] += f"{logging.getLevelName(level)} {text}\n"
@@ -101,15 +98,16 @@ def run_dag(site, **conf):
                     module, get_current_context=lambda: context, run_step=in_this_process, log=log
                 )
             )
-        patches.enter_context(mock.patch.object(snapshot_offload, "hand_on", hand_on))
         for task in snapshot_offload.dag.topological_sort():
             before = set(states_of(task.upstream_task_ids).values())
             if task.trigger_rule != "all_done" and before & {"failed", "upstream_failed"}:
                 run.states[task.task_id] = "upstream_failed"
             elif task.trigger_rule != "all_done" and before == {"skipped"}:
                 run.states[task.task_id] = "skipped"
+            elif task.is_mapped and (planned := run.states["plan_pieces"]) != "success":
+                run.states[task.task_id] = "skipped" if planned == "skipped" else "upstream_failed"
             elif task.is_mapped:
-                for index, piece in enumerate(values["quality_gate", "return_value"]):
+                for index, piece in enumerate(values["plan_pieces", "return_value"]):
                     execute(task, index, **task.partial_kwargs["op_kwargs"], piece=piece)
             else:
                 execute(task)
