@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compare, daily, offload, pace, report, s3, workers
+from benchmarks import compare, daily, offload, pace, report, s3, workers, year
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -31,6 +31,7 @@ class Part(StrEnum):
     LONG = auto()
     WIDE = auto()
     PACE = auto()
+    YEAR = auto()
     SETTINGS = auto()
     S3 = auto()
     WORKERS = auto()
@@ -67,6 +68,9 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
         Part.WIDE: lambda: daily.on_wide(folder, server, minio, Fleet(300 if full else 10), 7),
         Part.PACE: lambda: pace.figures(
             folder, server, *((30, 300, (10, 100, 1000)) if full else (10, 30, ()))
+        ),
+        Part.YEAR: lambda: year.figures(
+            folder, server, *((Fleet(300, 1440), 365, 183) if full else (Fleet(5), 30, 15))
         ),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
         Part.S3: lambda: s3.figures(folder, server, minio, None if full else 14),

@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
@@ -97,3 +99,22 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 def megabytes_in(paths: Iterable[Path]) -> float:
     return sum(path.stat().st_size for path in paths) / 1e6
+
+
+@contextmanager
+def watch_spill(home: Home) -> Iterator[list[float]]:
+    """The megabytes in DuckDB's temporary files, ten times a second."""
+    folder, seen, done = Path(f"{home.settings.dbt.warehouse}.tmp"), [0.0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            with suppress(FileNotFoundError):
+                seen.append(megabytes_in(folder.iterdir()))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield seen
+    finally:
+        done.set()
+        watcher.join()
