@@ -8,7 +8,8 @@ from duckdb import DuckDBPyConnection
 _RESTART_DAYS = 45
 _DAYS_AT_ONCE = 16
 
-# `back` is the days before the real one. Each restart brings new queries, and one query in ten slows until the next.
+# `back` is the days before the real one.
+# Each restart brings new queries, and one query in ten slows until the next.
 _ERA = f"(back + instance_id % {_RESTART_DAYS}) // {_RESTART_DAYS}"
 _SLOWING = f"if(hash(query_id) % 10 = 1, 1 - (back + instance_id) % {_RESTART_DAYS} / {2 * _RESTART_DAYS}, 1)"
 _QUERY_ID = f"if(hash(query_id) % 20 = 0 and {_ERA} > 0, query_id || '-' || {_ERA}, query_id)"

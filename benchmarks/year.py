@@ -1,4 +1,4 @@
-"""A new day and an edited mart, for a large fleet with a long past. Each step is a process that runs this module."""
+"""A new day and an edited mart, for a large fleet with a long past. Each step is a process."""
 
 import shutil
 import sys
@@ -95,7 +95,7 @@ def _run_step(name: str, length: int) -> None:
 
 
 def _write_past(settings: Settings, admitted: AdmittedDays) -> None:
-    """Leaves the warehouse as if it had built the facts of the days that it lacked, and nothing after them."""
+    """Leaves the warehouse with the facts of the days that it lacked, and with their rollups to build."""
     state, graph = warehouse.read_state(settings.dbt), read_graph(settings.dbt)
     assert state
     lacked, backlog = sorted(admitted.by_day.keys() - state.days.keys()), Backlog(state, graph, admitted)
