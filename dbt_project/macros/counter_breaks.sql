@@ -68,7 +68,7 @@ votes as (
         any_value(previous_batch_at) as previous_at,
         coalesce(2 * sum(fallen) filter (where can_vote) > sum(could_fall) filter (where can_vote), false) as most_fell,
         bool_or(any_fell) as any_fell,
-        sum(fallen) = 0 as none_fell,
+        coalesce(sum(fallen) filter (where opened_at >= cast(captured_at as date) - 1), 0) = 0 as none_fell,
         sum(gain) filter (where can_vote) as known_gain,
         coalesce(sum(total) filter (where not can_vote), 0) as new_total,
         max(gain / {{ seconds }}) filter (where opened_at = previous_batch_at and {{ is_within_day }}) as pace

@@ -38,7 +38,7 @@ IDLE = {
     "idle but for a job": ([2 * M, M], [2 * M + 50_000, M + 50_000], 100_000),
     "idle but for a job's first run": ([0], [M], M),
 }
-IDS = {name: number for number, name in enumerate([*FAILOVERS, *RUSHES, *IDLE, "baseline"], start=1)}
+IDS = {name: number for number, name in enumerate([*FAILOVERS, *RUSHES, *IDLE, "baseline", "returned"], start=1)}
 FACTS = {
     "fct_query_daily": "delta_calls",
     "fct_wait_event_daily": "delta_count",
@@ -71,6 +71,11 @@ def warehouse(tmp_path_factory):
         for hour in range(72):
             for key, count in enumerate(before if hour < 36 else after):
                 add(rows, case, 60 * hour, key, count)
+    for hour in range(72):
+        for key in range(3):
+            add(rows, "returned", 60 * hour, key, M + 100 * (hour + 999 * ((hour >= 60) + (hour >= 61))))
+    for hour, count in ((5, M), (61, 10)):
+        add(rows, "returned", 60 * hour, 3, count)
     for hour in range(24 * 70):
         add(rows, "baseline", 60 * hour, 0, 2 * M + 100 * hour + 5 * M * (500 <= hour < 1000))
     return run_models_on(rows.tables(), rows.engines, tmp_path_factory.mktemp("failovers"))
@@ -97,6 +102,11 @@ def test_the_interval_of_a_failover_is_unknown_and_marked(warehouse, case):
 def test_a_real_rush_counts_in_full(warehouse, case):
     hours, factor, queries = RUSHES[case]
     assert second_day(warehouse, case) == {(3 * 2400 + queries * 100 * (factor - 1) * len(hours), False)}
+
+
+def test_a_fall_since_two_days_ago_is_no_evidence_since_a_daily_build_cannot_see_it(warehouse):
+    calls = f"select sum(delta_calls) from fct_query_daily where instance_id = {IDS['returned']}"
+    assert warehouse.query(f"{calls} and dt = '2026-03-03'") == [(3 * (2400 + 2 * 99_900),)]
 
 
 @pytest.mark.parametrize("case", IDLE)
