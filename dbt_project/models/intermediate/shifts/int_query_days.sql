@@ -23,7 +23,8 @@ days as (
 halfway as (
     select
         *,
-        list_reduce(
+        -- sqlfluff cannot parse a lambda of two parameters.
+        list_reduce(  -- noqa: PRS
             cast(hours as struct(ms double, calls hugeint)[]),
             lambda seen, next: if(
                 2 * seen['calls'] >= all_calls, seen, { 'ms': next['ms'], 'calls': seen['calls'] + next['calls'] }
