@@ -124,6 +124,9 @@ def _pin(processes: Collection[int], core: int) -> None:
 
 def _sort_on(cores: Collection[int]) -> None:
     """What the machine gives two processes that share nothing. Its cores may be two threads of one."""
-    for process in [subprocess.Popen([sys.executable, "-c", _BUSY, str(core)]) for core in cores]:
+    for process in [
+        subprocess.Popen([sys.executable, "-c", _BUSY, str(core)], stdout=subprocess.DEVNULL)
+        for core in cores
+    ]:
         if process.wait():
             raise SystemExit("DuckDB's sort failed.")
