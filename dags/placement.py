@@ -9,22 +9,31 @@ from elt.storage.store import S3Location
 from lakehouse.config.settings import CATALOG_SETTING, load_settings_leniently, read_environment
 from lakehouse.config.values import switch
 
+_STORAGE_SETTING = "LAKEHOUSE_STORAGE_URL"
+
 
 def has_many_homes() -> bool:
     is_local = "LocalExecutor" in conf.get("core", "executor").partition(",")[0]
     return not is_local and not switch(read_environment({}), "LAKEHOUSE_ONE_HOST")
 
 
-def require_shared_stores() -> None:
-    """Otherwise each worker would keep a part of the archive, or a lake, that no other can see."""
+def unshared_stores() -> dict[str, str]:
+    """By setting, what it must be set to. Else each worker would keep what no other can see."""
     if not has_many_homes():
-        return
-    settings = load_settings_leniently()
-    local = {
-        "LAKEHOUSE_STORAGE_URL to s3://bucket[/prefix]": not isinstance(settings.storage, S3Location),
-        f"{CATALOG_SETTING} to a PostgreSQL database": CATALOG_SETTING not in settings.env,
-    }
-    if to_set := [advice for advice, is_local in local.items() if is_local]:
+        return {}
+    settings, unshared = load_settings_leniently(), {}
+    if not isinstance(settings.storage, S3Location):
+        unshared[_STORAGE_SETTING] = "s3://bucket[/prefix]"
+    if CATALOG_SETTING not in settings.env:
+        unshared[CATALOG_SETTING] = "a PostgreSQL database"
+    return unshared
+
+
+def require_shared_stores(only_saves_rows: bool = False) -> None:
+    """Saving rows needs only the storage, so a missing catalog does not stop that."""
+    unshared = unshared_stores()
+    if _STORAGE_SETTING in unshared or (unshared and not only_saves_rows):
+        to_set = (f"{setting} to {value}" for setting, value in unshared.items())
         raise UsageError(
             f"Airflow's workers must share the storage and the catalog. Set {' and '.join(to_set)}. "
             "If every task runs on one host, with one LAKEHOUSE_HOME, set LAKEHOUSE_ONE_HOST=true."

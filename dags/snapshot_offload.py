@@ -33,10 +33,10 @@ from lakehouse.pipeline.policy import STEPS
 from lakehouse.pipeline.runs import Run, StageReport
 
 try:
-    from .placement import has_many_homes, piece_options, require_shared_stores
+    from .placement import has_many_homes, piece_options, require_shared_stores, unshared_stores
     from .wiring import RETRIES, alert, leaving_cause, task_states, upstream
 except ImportError:  # Airflow loads a file of its DAG folder by path, outside any package.
-    from dags.placement import has_many_homes, piece_options, require_shared_stores
+    from dags.placement import has_many_homes, piece_options, require_shared_stores, unshared_stores
     from dags.wiring import RETRIES, alert, leaving_cause, task_states, upstream
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def _attempt(step: str) -> Iterator[None]:
     with leaving_cause():
         if (switch := STEPS[step].switch) and switch not in read_environment():
             raise AirflowSkipException(f"{switch} is not set.")
-        require_shared_stores()
+        require_shared_stores(only_saves_rows=step in ("offload", "backup"))
         yield
 
 
@@ -164,7 +164,8 @@ def finish() -> None:
     if run is None and (refusal := ti.xcom_pull(PLAN, key=_BAD_REQUEST)):
         raise AirflowFailException(f"The request was refused, so nothing ran and no alert is sent: {refusal}")
     run = run or Run(ti.run_id, "run", clock.now(), None, days.yesterday()).to_json()
-    run_step("conclude", run=run, outcomes=[asdict(each) for each in outcomes], alerted=["writeback"])
+    left = [asdict(each) for each in outcomes]
+    run_step("conclude", run=run, outcomes=left, alerted=["writeback"], has_lake=not unshared_stores())
     # The transform and the publish can also hold a day, if it changes under them.
     red = {o.task for o in outcomes if o.failed or (o.report and StageReport.from_json(o.report).refused)}
     if red:

@@ -23,8 +23,12 @@ def end_run(
     outcomes: Sequence[Outcome],
     alerted: Collection[str] = (),
     wait_for_lake: bool = True,
+    has_lake: bool = True,
 ) -> None:
-    """The steps in `alerted` get no alert from here."""
+    """The steps in `alerted` get no alert from here.
+
+    Without `has_lake`, the catalog is not the lake's, and the run log would claim `lake/` for it.
+    """
     reports, failures = policy.reports_of(outcomes), policy.failures_of(outcomes)
     with interrupts.deferred():
         for failure in failures:
@@ -37,7 +41,7 @@ def end_run(
         each.kind == "transient" and each.step in ("transform", "publish") for each in outcomes
     )
     # An offload by itself neither needs the lake nor waits for its lock.
-    if saved and not lake_is_down and (failures or options.steps != ("offload",)):
+    if saved and has_lake and not lake_is_down and (failures or options.steps != ("offload",)):
         from_scratch = options.from_scratch and any(report.stage == "publish" for report in reports)
         copy_to_lake(settings, from_scratch, wait_for_lake)
 

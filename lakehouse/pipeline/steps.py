@@ -60,7 +60,9 @@ def build_piece(settings: Settings, piece: Json) -> Json:
     return report.to_json()
 
 
-def conclude(settings: Settings, run: Json, outcomes: list[Json], alerted: list[str]) -> None:
+def conclude(
+    settings: Settings, run: Json, outcomes: list[Json], alerted: list[str], has_lake: bool = True
+) -> None:
     """Sum the run up, alert on its failures, and record it. The steps in `alerted` send their own alerts."""
     from lakehouse.pipeline import ending
 
@@ -73,7 +75,7 @@ def conclude(settings: Settings, run: Json, outcomes: list[Json], alerted: list[
             log.error("%s failed: %s", each.task, each.cause or policy.UNEXPLAINED)
     if all(failure.stage in alerted for failure in policy.failures_of(left)):
         log.info("This task has no failure to report, so it sends no alert.")
-    ending.end_run(settings, asked, policy.options_for(asked.command), left, alerted)
+    ending.end_run(settings, asked, policy.options_for(asked.command), left, alerted, has_lake=has_lake)
 
 
 def maintenance(settings: Settings) -> None:

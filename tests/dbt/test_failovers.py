@@ -38,7 +38,9 @@ IDLE = {
     "idle but for a job": ([2 * M, M], [2 * M + 50_000, M + 50_000], 100_000),
     "idle but for a job's first run": ([0], [M], M),
 }
-IDS = {name: number for number, name in enumerate([*FAILOVERS, *RUSHES, *IDLE, "baseline", "returned"], start=1)}
+IDS = {
+    name: number for number, name in enumerate([*FAILOVERS, *RUSHES, *IDLE, "baseline", "returned"], start=1)
+}
 FACTS = {
     "fct_query_daily": "delta_calls",
     "fct_wait_event_daily": "delta_count",

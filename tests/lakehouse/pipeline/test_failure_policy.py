@@ -233,9 +233,13 @@ def test_workers_that_would_not_share_their_stores_are_refused_before_a_row_is_a
 
 
 @pytest.mark.parametrize("backend", ["servers"])
-def test_on_workers_a_small_run_builds_once_in_the_task_that_publishes(site, source):
+def test_on_workers_rows_are_saved_without_a_catalog_and_a_small_run_builds_once_in_the_publish(site, source):
     source.fill(ago(1), 1, 2)
     site.env["AIRFLOW__CORE__EXECUTOR"] = "CeleryExecutor"
+    catalog = site.env.pop("LAKEHOUSE_CATALOG_URL")
+    run_dag(site)
+    assert site.archived_ids() == source.ids() and "LAKEHOUSE_CATALOG_URL" in site.alerts.messages[-1]
+    site.env["LAKEHOUSE_CATALOG_URL"] = catalog
     assert "left to the publish" in run_dag(site).logs["transform"]
     assert site.published() == source.ids()
 
