@@ -8,13 +8,12 @@ import pyarrow as pa
 from elt.archive import parquet
 from elt.archive.backup.objects import copy_object
 from elt.archive.backup.transfer import Transfer
-from elt.storage.locks import scratch_folder
 
 
 def copy_file(transfer: Transfer, key: str) -> None:
     """Of two sound versions that cannot be compared, the storage's stands and the backup keeps both."""
     source, target, outcome = transfer.source, transfer.target, transfer.outcome
-    with scratch_folder(transfer.scratch) as scratch:
+    with transfer.own_folder() as scratch:
         found = {side: side.fetch(key, scratch) for side in (source, target)}
         sound = {side: path for side, path in found.items() if path and _is_sound(key, path)}
         if not sound:

@@ -13,7 +13,6 @@ from elt.archive.manifest import Entry
 from elt.archive.objects import new_file
 from elt.errors import TransientError
 from elt.specs import Kind
-from elt.storage.locks import scratch_folder
 
 
 def copy_day(transfer: Transfer, table_day: TableDay) -> DaySummary:
@@ -53,7 +52,7 @@ def copy_object(
     """`offered` and `stored` are the source's and the target's entries. Returns the target's from now on."""
     deep = {transfer.storage: transfer.deep or transfer.restoring, transfer.backup: transfer.deep}
     for _ in range(3):
-        with scratch_folder(transfer.scratch) as scratch:
+        with transfer.own_folder() as scratch:
             new = transfer.source.version(table_day, key, offered, scratch, deep[transfer.source])
             old = transfer.target.version(table_day, key, stored, scratch, deep[transfer.target])
             partition = partition_of(table_day.spec, key) if table_day else None
@@ -225,7 +224,7 @@ def _keep_second_copy(transfer: Transfer, table_day: TableDay, manifest: dict[st
     target, key, copy_key = transfer.target, Partition(table_day.spec, None).key, table_day.second_copy_key
     if key not in manifest:
         return
-    with scratch_folder(transfer.scratch) as scratch:
+    with transfer.own_folder() as scratch:
         copy = target.fetch(copy_key, scratch)
         if copy and parquet.sha256(copy) == manifest[key].sha256:
             return

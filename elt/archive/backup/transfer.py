@@ -1,8 +1,10 @@
 """One backup or restore: its two sides, and how its work is shared among threads."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from elt.archive.backup.outcome import Outcome
@@ -37,6 +39,12 @@ class Transfer:
     @property
     def target(self) -> Side:
         return self.storage if self.restoring else self.backup
+
+    @contextmanager
+    def own_folder(self) -> Iterator[Path]:
+        """Not a `scratch_folder`, which would take the other folders in `scratch` for abandoned."""
+        with TemporaryDirectory(dir=self.scratch) as name:
+            yield Path(name)
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Side by side, if either side is remote."""

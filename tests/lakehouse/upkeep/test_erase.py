@@ -17,6 +17,7 @@ import pytest
 from elt.archive.layout import ASIDE, MAIN
 from elt.erasure import record
 from elt.marks import Mark, read_marks, record_mark
+from elt.storage import locks
 from lakehouse.pipeline.access import source_session
 from lakehouse.pipeline.stages.offloading import save_apart
 from tests.support.backup import assert_sound, files, lose
@@ -313,6 +314,18 @@ def test_it_stays_erased_after_a_restore_from_an_older_backup(
     # A backup into the older one erases there too.
     site.command("backup", older, "--deep")
     assert holding(tmp_path, site, site.with_env(LAKEHOUSE_STORAGE_URL=str(older))) == []
+
+
+def test_a_restore_that_takes_minutes_keeps_the_files_that_it_has_rewritten(
+    site, backup, offloaded, tmp_path, monkeypatch
+):
+    older = shutil.copytree(backup.settings.storage, tmp_path / "older")
+    site.command(*ERASE)
+    erased, remove = archived(site), locks.remove_abandoned
+    lose(site)
+    monkeypatch.setattr(locks, "remove_abandoned", lambda parent, older_than: remove(parent, 0))
+    site.with_env(LAKEHOUSE_BACKUP_URL="").command("restore", older)
+    assert archived(site) == erased
 
 
 def assert_sound_but_for_odd_rows(site):
