@@ -13,7 +13,7 @@ from elt.archive.index import DaySummary, TableIndex, update_index
 from elt.archive.layout import Partition
 from elt.archive.manifest import Manifest
 from elt.archive.objects import Archive, ArchivedDay
-from elt.errors import FormatError, LakehouseError, TransientError
+from elt.errors import FormatError, LakehouseError, TransientError, first_line
 from elt.specs import TableSpec
 from elt.storage.overlap import side_by_side
 from elt.storage.store import ConflictError, Store
@@ -74,7 +74,12 @@ class Batch:
     def _note_waiting(self, archived: ArchivedDay, size: int) -> None:
         self._waiting_bytes += size
         if self._waiting_bytes >= WAITING_BYTES:
-            self._upload([each for each in self._sound(self._open) if each.waiting])
+            try:
+                self._upload([each for each in self._sound(self._open) if each.waiting])
+            except (LakehouseError, OSError) as error:
+                # The caller has not finished this object's entry, so no manifest may take it.
+                self.errors.setdefault(archived, TransientError(first_line(error)))
+                raise
         if archived in self.errors:
             raise self.errors[archived]
 

@@ -7,8 +7,10 @@ from urllib.parse import unquote
 import pytest
 
 from benchmarks.relay import relayed
+from elt.archive.manifest import read_manifest
 from elt.errors import TransientError, UsageError
 from elt.source.reader import TableReader
+from elt.specs import QUERIES
 from elt.storage.s3 import S3Store
 from tests.support.backup import assert_sound, backup, lose  # noqa: F401
 from tests.support.site import object_key
@@ -96,6 +98,24 @@ def test_what_the_source_sent_before_it_failed_is_saved(site, monkeypatch):
     sent = [object_key(ago(3), 1), object_key(ago(3), 2), object_key(ago(2), 1)]
     assert sorted(site.store.tags("raw/query_snapshot")) == sent
     assert_sound(site)
+
+
+def test_a_write_that_fails_once_does_not_hide_the_odd_rows_of_its_object(site, source, monkeypatch):
+    source.sql("alter table query_snapshot drop constraint query_snapshot_pkey")
+    source.sql("alter table query_snapshot alter id drop identity if exists, alter id drop not null")
+    source.sql("update query_snapshot set id = null where id = 1")
+    write, faults = S3Store.write, {object_key(ago(3)): TransientError("injected")}
+
+    def fail_once(self, key, *rest):
+        if key in faults:
+            raise faults.pop(key)
+        return write(self, key, *rest)
+
+    monkeypatch.setattr("elt.archive.batch.WAITING_BYTES", 0)
+    monkeypatch.setattr(S3Store, "write", fail_once)
+    assert "injected" in site.command("offload", expect=1).err
+    site.offload()
+    assert read_manifest(site.store, QUERIES, ago(3))[object_key(ago(3))].odd_rows == 1
 
 
 @pytest.mark.parametrize("limit", ["elt.offload.batches.BATCH_SECONDS", "elt.archive.batch.WAITING_BYTES"])
