@@ -13,6 +13,9 @@ from elt.transform.warehouse import BuiltDay, State
 
 log = logging.getLogger(__name__)
 
+# Stands among the models for the data tests, which a day must pass after any model has built it.
+TESTS = "(tests)"
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -71,8 +74,8 @@ class Backlog:
             for run in runs(grouped[lacked], rows, limit)
         ]
 
-    def _add(self, models: Iterable[str], chosen: Collection[date]) -> None:
-        for name in models if chosen else ():
+    def _add(self, models: Collection[str], chosen: Collection[date]) -> None:
+        for name in (*models, TESTS) if models and chosen else ():
             self.state.behind.setdefault(name, set()).update(chosen)
 
     def _is_current(self, day: date, is_unfinished: bool) -> bool:

@@ -26,8 +26,8 @@ from elt.storage.store import ErasableStore
 from elt.transform import inputs, warehouse
 from elt.transform import progress as notes
 from elt.transform.admitted import Admitted, AdmittedDays, StaleError
-from elt.transform.backlog import Backlog, Batch, runs
-from elt.transform.dbt_runner import Dbt, own_models_hashes, run_dbt
+from elt.transform.backlog import TESTS, Backlog, Batch, runs
+from elt.transform.dbt_runner import Dbt, own_models_hashes, pinned, run_dbt
 from elt.transform.derived import StoredFacts, only_warning
 from elt.transform.inputs import Coverage, Target
 from elt.transform.models import published_models
@@ -75,11 +75,12 @@ class Transform:
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> list[date]:
         """Returns the days that were built or taken out."""
         admitted = AdmittedDays(self.archive, self.admitted, self.coverage)
-        backlog = Backlog(self.state, read_graph(self.dbt), admitted)
+        dbt = pinned(self.dbt)
+        backlog = Backlog(self.state, read_graph(dbt), admitted)
         with self.archive.scratch() as scratch:
             found = {spec.name: fetch_registry(self.archive, spec, scratch) for spec in UNDATED}
             registries = {name: [path] for name, path in found.items() if path}
-            changed = _Build(self, backlog, registries, read_marks(self.archive.store)).run(progress)
+            changed = _Build(self, dbt, backlog, registries, read_marks(self.archive.store)).run(progress)
         if self.facts_store:
             notes.finish(self.facts_store)
         return changed
@@ -87,16 +88,23 @@ class Transform:
 
 class _Build:
     def __init__(
-        self, given: Transform, backlog: Backlog, registries: Mapping[str, Sequence[Path]], marks: list[Mark]
+        self,
+        given: Transform,
+        dbt: Dbt,
+        backlog: Backlog,
+        registries: Mapping[str, Sequence[Path]],
+        marks: list[Mark],
     ) -> None:
         self.given, self.backlog, self.registries, self.marks = given, backlog, registries, marks
         self.state, self.graph, self.admitted = backlog.state, backlog.graph, backlog.admitted
-        self.dbt = given.dbt
+        self.dbt = dbt
+        self.after_facts = self.graph.rollups | {TESTS}
         # The names of the warehouse's tables and views.
         self.tables: set[str] = set()
         self.marts_key = short_hash(
             [
                 self.graph.logic_hash,
+                *sorted(table.name for table in self.graph.tables),
                 *(parquet.sha256(path) for [path] in registries.values()),
                 *given.targets,
                 *self.admitted.lake_ids.reuses,
@@ -142,9 +150,10 @@ class _Build:
         found = {}
         with only_warning("The stored facts could not be listed"):
             found = {each: files for each, files in stored.find().items() if self.backlog.is_behind(*each)}
-        if absent := {model for model, _ in found} - self.tables:
+        needed = self.graph.facts.intersection(self.graph.with_ancestors({model for model, _ in found}))
+        if absent := needed - self.tables:
             # dbt creates the tables, so that they have its types and constraints.
-            self._build_batch(Batch(frozenset(absent)))
+            self._build_batch(Batch(absent))
         for run in runs(sorted({day for _, day in found}), lambda day: 1, _DAYS_A_LOAD):
             with self.given.archive.scratch() as scratch, warehouse.connect(self.dbt) as con:
                 con.begin()
@@ -158,7 +167,7 @@ class _Build:
     def _build(self, progress: Callable[[int, int], None]) -> None:
         backlog, graph = self.backlog, self.graph
         facts = backlog.batches(graph.facts, self._archived_rows, CHUNK_ROWS)
-        if len(facts) == 1 and backlog.lacks_only(graph.rollups, facts[0].days):
+        if len(facts) == 1 and backlog.lacks_only(self.after_facts, facts[0].days):
             # The usual day: dbt starts once.
             progress(0, 1)
             self._build_with_marts(facts[0])
@@ -169,19 +178,23 @@ class _Build:
         for done, batch in enumerate(facts):
             progress(done, len(facts) + 1)
             self._build_batch(batch)
-        rollups = backlog.batches(graph.rollups, self._fact_rows().__getitem__, _ROLLUP_FACTOR * CHUNK_ROWS)
+        rollups = backlog.batches(
+            self.after_facts, self._fact_rows().__getitem__, _ROLLUP_FACTOR * CHUNK_ROWS
+        )
         # Every rollup runs with the marts, since some also read the marks or the registry.
-        last = rollups.pop() if rollups and rollups[-1].models == graph.rollups else Batch()
+        last = rollups.pop() if rollups and rollups[-1].models == self.after_facts else Batch()
         total = len(facts) + len(rollups) + 1
         for done, batch in enumerate(rollups, len(facts)):
             progress(done, total)
-            self._note_progress(len(backlog.days_of(graph.rollups)))
+            self._note_progress(len(backlog.days_of(self.after_facts)))
             self._build_batch(batch, with_tests=True)
         self._build_with_marts(Batch(days=last.days))
         progress(total, total)
 
     def _build_batch(self, batch: Batch, with_tests: bool = False) -> None:
-        names = self.graph.selection(batch.models, with_tests)
+        if not (names := self.graph.selection(batch.models - {TESTS}, with_tests)):
+            self.backlog.finish(batch.models, batch.days)
+            return
         with self._after_dbt(batch, ["build", *_AS_NAMED, "--select", *names]) as con:
             self._finish(con, batch)
 
@@ -195,7 +208,7 @@ class _Build:
             state.marts_build_key, state.tables = self.marts_key, published_models(self.dbt)
             left = episode_rows.read_rows(con) if state.has_table(episode_rows.HISTORY) else episodes
             state.episode_hashes = [episode_rows.rows_hash(rows) for rows in (episodes, left)]
-            self._finish(con, Batch(facts.models | self.graph.rollups, facts.days))
+            self._finish(con, Batch(facts.models | self.after_facts, facts.days))
 
     @contextmanager
     def _after_dbt(self, batch: Batch, args: Sequence[str]) -> Iterator[DuckDBPyConnection]:
@@ -231,7 +244,7 @@ class _Build:
 
     def _fact_rows(self) -> Counter[date]:
         rows = Counter[date]()
-        if len(self.backlog.days_of(self.graph.rollups)) > 1:
+        if len(self.backlog.days_of(self.after_facts)) > 1:
             with warehouse.connect(self.dbt) as con:
                 for name in self.graph.stored_facts:
                     counts = f"select dt, count(*) from main.{identifier(name)} group by dt"

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ class Dbt:
     unit_tests: bool = False
     # A folder of the user's models, which are built and published with the project's.
     own_models: Path | None = None
+    # If set, dbt runs only while the project has this `logic_hash`.
+    pinned_hash: str = ""
 
     @property
     def warehouse(self) -> Path:
@@ -65,6 +67,11 @@ def logic_hash(dbt: Dbt) -> str:
     return _hash(_project_files(dbt.project, _PROJECT_PARTS) | masker)
 
 
+def pinned(dbt: Dbt) -> Dbt:
+    """For work of several invocations, whose rows all go under the hashes that the models have now."""
+    return replace(dbt, pinned_hash=logic_hash(dbt))
+
+
 def own_models_hashes(dbt: Dbt) -> list[str]:
     """A hash of the user's own models, or none if there are none, to add to the marts' build key."""
     return [_hash(package)] if (package := _own_package(dbt)) else []
@@ -74,6 +81,8 @@ def run_dbt(dbt: Dbt, args: Sequence[str]) -> Any:
     """Run one dbt command and return its result, or raise with the first thing that failed."""
     root = dbt.workdir / "dbt"
     _stage_project(dbt, root / "project")
+    if dbt.pinned_hash and dbt.pinned_hash != logic_hash(replace(dbt, project=root / "project")):
+        raise TransientError(f"{dbt.project} changed during the build. Run again, and it resumes.")
     _write_profile(dbt, root)
     options = [
         *("--project-dir", str(root / "project"), "--profiles-dir", str(root), "--target", "warehouse"),

@@ -117,8 +117,10 @@ class StoredFacts:
         return files
 
     def _fetch(self, file: FactFile, scratch: Path) -> Path | None:
-        path = new_file(scratch)
-        if self.store.fetch(file.key, path) is None:
+        path, tag = new_file(scratch), None
+        with only_warning(f"{file.key} could not be read, so it is built again from the archive"):
+            tag = self.store.fetch(file.key, path)
+        if tag is None:
             return None
         if not parquet.sha256(path).startswith(file.checksum):
             log.warning("%s is damaged, so it is built again from the archive.", file.key)

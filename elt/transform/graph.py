@@ -78,7 +78,10 @@ class Graph:
 
     def selection(self, models: Collection[str], with_tests: bool = False) -> list[str]:
         """What dbt must run to build these incremental models, when the others are built already."""
-        chosen = self._reach(models, self.incremental)
+        # The tests alone still need the views that the models read.
+        chosen = self._reach(models or self.incremental, self.incremental) - self.incremental.difference(
+            models
+        )
         if with_tests:
             chosen |= {
                 name

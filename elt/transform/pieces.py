@@ -15,7 +15,7 @@ from elt.storage.store import ErasableStore
 from elt.transform import build, inputs, progress, warehouse
 from elt.transform.admitted import AdmittedDays
 from elt.transform.backlog import runs
-from elt.transform.dbt_runner import Dbt, run_dbt
+from elt.transform.dbt_runner import Dbt, pinned, run_dbt
 from elt.transform.derived import StoredFacts
 from elt.transform.graph import Graph
 from elt.transform.instance_edits import ALL_INSTANCES, InstanceRange
@@ -85,14 +85,18 @@ class Pieces:
 
     @cached_property
     def _graph(self) -> Graph:
-        if graph := cached_graph(self.dbt) or cached_graph(self._apart):
+        if graph := cached_graph(self._pinned) or cached_graph(self._apart):
             return graph
         with self._workspace() as dbt:
             return read_graph(dbt)
 
+    @cached_property
+    def _pinned(self) -> Dbt:
+        return pinned(self.dbt)
+
     @property
     def _apart(self) -> Dbt:
-        return replace(self.dbt, workdir=self.dbt.workdir / FOLDER, own_models=None)
+        return replace(self._pinned, workdir=self.dbt.workdir / FOLDER, own_models=None)
 
     @contextmanager
     def _workspace(self) -> Iterator[Dbt]:

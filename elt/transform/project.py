@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from elt.archive.manifest import short_hash
+from elt.errors import BuildError
 from elt.specs import BY_NAME
 from elt.transform import own_models
 from elt.transform.code import python_code, sql_code
@@ -66,7 +68,8 @@ def _read_cache(dbt: Dbt) -> Graph | None:
 
 def _files_hash(dbt: Dbt) -> str:
     """Another release may read the same project differently, so this package's files count too."""
-    return short_hash([logic_hash(dbt), *map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))])
+    ours = map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))
+    return short_hash([dbt.pinned_hash or logic_hash(dbt), *ours])
 
 
 def _variables(project: Path) -> dict[str, Any]:
@@ -94,6 +97,11 @@ class _Reader:
         if node["name"] in self.nodes:
             return
         keys, config = node["depends_on"].get("nodes", ()), node["config"]
+        if config["materialized"] == "incremental" and (node["alias"] != node["name"] or config["schema"]):
+            raise BuildError(
+                f"The incremental model {node['name']} sets an alias or a schema, but its days are kept "
+                "under its own name. Remove that setting, and rename its file if need be."
+            )
         parents = [self.manifest["nodes"][key] for key in sorted(keys) if key in self.manifest["nodes"]]
         for parent in parents:
             self._add(parent)
@@ -121,7 +129,7 @@ class _Reader:
         ]
         settings = [node["alias"], config, columns, node.get("constraints"), node.get("test_metadata")]
         read = python_code if node["language"] == "python" else sql_code
-        code = [read(node["raw_code"]), json.dumps(settings, sort_keys=True)]
+        code = [read(node["raw_code"]), json.dumps(settings, sort_keys=True), *self._hooks]
         implied = {
             f"get_incremental_{config.get('incremental_strategy')}_sql",
             *(f"materialization_{config['materialized']}_{adapter}" for adapter in ("default", "duckdb")),
@@ -131,6 +139,12 @@ class _Reader:
             words |= unread
             unread = _words(*(self._shared[word] for word in unread & self._shared.keys())) - words
         return code + [self._shared[word] for word in sorted(words & self._shared.keys())]
+
+    @cached_property
+    def _hooks(self) -> list[str]:
+        """The project's `on-run-start`, which may define what any model calls."""
+        hooks = (each for each in self.manifest["nodes"].values() if "on-run-start" in each["tags"])
+        return [sql_code(each["raw_code"]) for each in sorted(hooks, key=lambda each: each["name"])]
 
     @cached_property
     def _macros(self) -> dict[str, str]:
@@ -144,8 +158,14 @@ class _Reader:
     def _shared(self) -> dict[str, str]:
         """The code of everything that a model can call by name."""
         masker = (python_code(path.read_text("utf-8")) for path in sorted(MASKER.glob("*.py")))
-        variables = {name: json.dumps(value, default=str) for name, value in self.variables.items()}
-        return variables | {"mask_literals": short_hash(masker)} | self._macros
+        shared = defaultdict(str, mask_literals=short_hash(masker))
+        for name, value in self.variables.items():
+            shared[name] += json.dumps(value, default=str)
+        for name, code in sorted(self._macros.items()):
+            # `adapter.dispatch` calls a macro without the adapter's prefix.
+            for word in {name, re.sub("^(default|duckdb)__", "", name)}:
+                shared[word] += code
+        return dict(shared)
 
     @cached_property
     def _overrides(self) -> set[str]:
@@ -156,4 +176,5 @@ class _Reader:
 
 
 def _words(*code: str) -> set[str]:
-    return {word for each in code for word in re.findall(r"\w+", each)}
+    """A variable's name may have hyphens and dots."""
+    return {word for each in code for kind in (r"\w+", r"[\w.-]+") for word in re.findall(kind, each)}

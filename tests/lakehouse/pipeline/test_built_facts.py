@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from elt.storage.directory import DirectoryStore
 from elt.transform import build, pieces
 from lakehouse.pipeline import steps
 from tests.support.child import Boundary, Child
@@ -20,6 +21,8 @@ group by dt
 MART = """{{ config(materialized='table', access='protected', contract={'enforced': false}) }}
 select sum(calls) as calls from {{ ref('int_calls') }}
 """
+CHILD = ROLLUP.replace("{{ total('calls') }}", "(select count(*) from archive.health_sample)")
+NO_SEVENS = "select * from {{ ref('fct_samples') }} where calls = 7 and dt in (from archive.build_days)"
 MACROS = """
 {% macro total(column) %}{{ summed(column) if is_incremental() else 'sum(calls)' }}{% endmacro %}
 {% macro summed(column) %}sum({{ column }}){% endmacro %}
@@ -211,3 +214,57 @@ def test_a_storage_that_takes_no_facts_stops_no_publish(site, source, three_days
     source.late_row(ago(1))
     assert "The facts could not be stored" in site.run().err
     assert site.published() == source.ids()
+
+
+def test_a_fact_whose_files_cannot_be_read_is_computed_before_its_stored_child(
+    site, three_days, computed, monkeypatch
+):
+    (site.settings.dbt_project / "models/int_calls.sql").write_text(CHILD)
+    site.command("publish")
+    before, fetch = rows(site), DirectoryStore.fetch
+
+    def refuse_the_audit(store, key, path):
+        if key.startswith("derived/fct_row_audit_daily"):
+            raise PermissionError(key)
+        return fetch(store, key, path)
+
+    monkeypatch.setattr(DirectoryStore, "fetch", refuse_the_audit)
+    shutil.rmtree(site.settings.storage / "derived/fct_samples")
+    computed.clear()
+    assert "could not be read" in site.command("rebuild").err
+    assert computed.keys() == {*FACTS, "mart_total"} and rows(site) == before
+
+
+def test_an_edit_during_a_build_is_not_stored_as_the_old_logic(site, three_days, monkeypatch):
+    before, run_dbt = rows(site), build.run_dbt
+
+    def edit_first(dbt, args):
+        edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+        return run_dbt(dbt, args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "run_dbt", edit_first)
+        assert "changed during the build" in site.command("rebuild", "--recompute", expect=1).err
+    edit(site, "fct_samples.sql", "7::bigint as calls,", "own.calls,")
+    site.command("rebuild")
+    assert rows(site) == before
+
+
+def test_a_changed_fact_that_no_rollup_reads_must_pass_the_tests_on_its_old_days(site, three_days):
+    project = site.settings.dbt_project
+    (project / "tests").mkdir()
+    (project / "tests/no_sevens.sql").write_text(NO_SEVENS)
+    rollup = ROLLUP.replace("{{ total('calls') }}", "count(*)").replace("fct_samples", "fct_row_audit_daily")
+    (project / "models/int_audits.sql").write_text(rollup)
+    site.command("publish")
+    before = rows(site)
+    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+    for _ in range(2):
+        assert "no_sevens" in site.command("publish", expect=1).err
+    assert rows(site) == before
+
+
+def test_a_model_that_is_no_longer_public_leaves_the_lake(site, three_days):
+    edit(site, "models.yml", "name: mart_total\n", "name: mart_total\n    config: {access: protected}\n")
+    site.command("publish")
+    assert ("mart_total",) not in site.lake("show tables")
