@@ -117,7 +117,7 @@ class _Publish:
     def _definition(self, table: TableDefinition) -> list[str]:
         """Hashes of the table's shape, of the logic of its days, and of its descriptions."""
         types = ((name, type_) for name, (type_, _) in table.columns.items())
-        logic = self.state.models.get(table.name, "") if table.by_day else ""
+        logic = self.state.models.get(table.name, self.state.logic_hash) if table.by_day else ""
         return [
             short_hash([table.by_day, *types]),
             logic,

@@ -99,7 +99,7 @@ class _Build:
         self.state, self.graph, self.admitted = backlog.state, backlog.graph, backlog.admitted
         self.dbt = dbt
         self.after_facts = self.graph.rollups | {TESTS}
-        # The names of the warehouse's tables and views.
+        # The incremental models that have a table in the warehouse.
         self.tables: set[str] = set()
         self.marts_key = short_hash(
             [
@@ -123,10 +123,10 @@ class _Build:
         state.marts_build_key = ""
         with warehouse.connect(self.dbt) as con:
             con.begin()
-            warehouse.drop(con, outdated)
+            warehouse.drop(con, set(map(self.graph.relation_of, outdated)))
             warehouse.write_state(con, state)
             con.commit()
-            self.tables = warehouse.table_names(con)
+            self._note_tables(con)
         self._load_stored_facts()
         self._build(progress)
         return changed
@@ -222,7 +222,7 @@ class _Build:
             inputs.insert_episodes(con, given.episodes)
             inputs.insert_marks(con, self.marks)
             run_dbt(self.dbt, args)
-            self.tables = warehouse.table_names(con)
+            self._note_tables(con)
             yield con
 
     def _finish(self, con: DuckDBPyConnection, batch: Batch) -> None:
@@ -234,6 +234,10 @@ class _Build:
                 stored.save(con, [(name, day) for name in facts for day in stored.days], scratch)
         self.backlog.finish(batch.models, batch.days)
         warehouse.write_state(con, self.state)
+
+    def _note_tables(self, con: DuckDBPyConnection) -> None:
+        present = warehouse.relations(con)
+        self.tables = {name for name in self.graph.incremental if self.graph.relation_of(name) in present}
 
     def _note_progress(self, rollup_days_left: int | None = None) -> None:
         if stored := self._stored():

@@ -22,6 +22,8 @@ class Node:
     parents: tuple[str, ...]
     # The tables of the `archive` schema that it reads itself.
     inputs: tuple[str, ...]
+    # Its schema and name in the warehouse.
+    relation: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,12 @@ class Graph:
             for name in sorted(self.facts)
             if self._inputs(ancestors := self._reach([name])) <= {*_DAILY_INPUTS, "build_days"}
             and all(self.nodes[each].replaces_days for each in ancestors & self.incremental)
+            and self.relation_of(name) == f"main.{name}"
         }
+
+    def relation_of(self, model: str) -> str:
+        """Also of a model that the project no longer has."""
+        return self.nodes[model].relation if model in self.nodes else f"main.{model}"
 
     def with_ancestors(self, models: Collection[str]) -> list[str]:
         return sorted(self._reach(models))
@@ -79,9 +86,8 @@ class Graph:
     def selection(self, models: Collection[str], with_tests: bool = False) -> list[str]:
         """What dbt must run to build these incremental models, when the others are built already."""
         # The tests alone still need the views that the models read.
-        chosen = self._reach(models or self.incremental, self.incremental) - self.incremental.difference(
-            models
-        )
+        others = self.incremental.difference(models)
+        chosen = self._reach(models or self.incremental, others) - others
         if with_tests:
             chosen |= {
                 name

@@ -14,7 +14,6 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from elt.archive.manifest import short_hash
-from elt.errors import BuildError
 from elt.specs import BY_NAME
 from elt.transform import own_models
 from elt.transform.code import python_code, sql_code
@@ -97,11 +96,6 @@ class _Reader:
         if node["name"] in self.nodes:
             return
         keys, config = node["depends_on"].get("nodes", ()), node["config"]
-        if config["materialized"] == "incremental" and (node["alias"] != node["name"] or config["schema"]):
-            raise BuildError(
-                f"The incremental model {node['name']} sets an alias or a schema, but its days are kept "
-                "under its own name. Remove that setting, and rename its file if need be."
-            )
         parents = [self.manifest["nodes"][key] for key in sorted(keys) if key in self.manifest["nodes"]]
         for parent in parents:
             self._add(parent)
@@ -117,6 +111,7 @@ class _Reader:
             config.get("incremental_strategy") == "replace_days",
             tuple(parent["name"] for parent in parents),
             tuple(sorted(inputs)),
+            f"{node['schema']}.{node['alias']}",
         )
 
     def _code(self, node: Mapping[str, Any]) -> list[str]:

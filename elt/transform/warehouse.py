@@ -83,21 +83,20 @@ def write_state(con: duckdb.DuckDBPyConnection, state: State) -> None:
     con.execute("create or replace table state.state as select ? as note", [note])
 
 
-def table_names(con: duckdb.DuckDBPyConnection) -> set[str]:
-    return set(_relations(con))
-
-
-def drop(con: duckdb.DuckDBPyConnection, models: Collection[str]) -> None:
-    for name, kind in _relations(con).items():
-        if name in models:
-            con.execute(f"drop {kind} main.{identifier(name)}")
-
-
-def _relations(con: duckdb.DuckDBPyConnection) -> dict[str, str]:
+def relations(con: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    """By `schema.name`, each table and view, as a `drop` names it."""
     listed = con.execute("""
-        select table_name, if(table_type = 'VIEW', 'view', 'table') from information_schema.tables
-        where table_catalog = current_database() and table_schema = 'main'""")
-    return dict(listed.fetchall())
+        select table_schema, table_name, if(table_type = 'VIEW', 'view', 'table')
+        from information_schema.tables where table_catalog = current_database()""").fetchall()
+    return {
+        f"{schema}.{name}": f"{kind} {identifier(schema)}.{identifier(name)}" for schema, name, kind in listed
+    }
+
+
+def drop(con: duckdb.DuckDBPyConnection, unwanted: Collection[str]) -> None:
+    for name, relation in relations(con).items():
+        if name in unwanted:
+            con.execute(f"drop {relation}")
 
 
 def discard(dbt: Dbt) -> None:

@@ -2,7 +2,6 @@
 
 import pytest
 
-from elt.errors import BuildError
 from elt.transform.dbt_runner import Dbt
 from elt.transform.project import read_graph
 from tests.support.site import tiny_project
@@ -43,9 +42,3 @@ def test_dispatched_macros_variables_and_hooks_are_logic(dbt):
 
     assert changed_by("111") == MODELS.keys()
     assert "fct_samples" in changed_by("333")
-
-
-def test_an_incremental_model_under_another_name_is_refused(dbt):
-    (dbt.project / "models/int_one.sql").write_text("{{ config(alias='int_two') }} select 1")
-    with pytest.raises(BuildError, match="int_one sets an alias"):
-        read_graph(dbt)

@@ -268,3 +268,11 @@ def test_a_model_that_is_no_longer_public_leaves_the_lake(site, three_days):
     edit(site, "models.yml", "name: mart_total\n", "name: mart_total\n    config: {access: protected}\n")
     site.command("publish")
     assert ("mart_total",) not in site.lake("show tables")
+
+
+def test_a_fact_under_another_name_follows_its_edits(site, source, three_days):
+    edit(site, "fct_samples.sql", "select\n", "{{ config(alias='renamed') }} select\n")
+    site.command("publish")
+    edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
+    site.command("publish")
+    assert site.lake("select calls, count(*) from renamed group by calls") == [(7, len(source.ids()))]
