@@ -12,11 +12,16 @@ newest as (
     select max(dt) as dt from {{ ref('stg_published_days') }}
 ),
 
--- A new day enters the window as the same weekday leaves it, so the other six keep their rows.
-weekdays as materialized (
+last_week as (
     select newest.dt - cast(days_back.range as integer) as last_dt
     from newest
     cross join range(7) as days_back
+),
+
+-- A new day enters the window as the same weekday leaves it, so the other six keep their rows.
+weekdays as materialized (
+    select last_dt
+    from last_week
     {% if is_incremental() %}
         where
             last_dt not in (select distinct kept.last_dt from {{ this }} as kept)
@@ -38,7 +43,7 @@ buckets as (
         select
             instance_id,
             query_id,
-            cast({{ dow }} as smallint) as dow,
+            cast(dayofweek(min(dt)) as smallint) as dow,
             cast(hour as smallint) as hour,
             count(*) as observations,
             sum({{ rate }}) as total,
