@@ -1,9 +1,7 @@
 """One new day of `lakehouse transform` at DBTower's real pace, for fleets of several sizes."""
 
 import shutil
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +11,7 @@ import duckdb
 from benchmarks import daily, history
 from benchmarks.fleet import Fleet
 from benchmarks.loading import LASTING, fill_archive, fill_source, new_source
-from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, seconds_of, typical
+from benchmarks.measuring import REPEATS, Cost, Figure, Home, megabytes_in, seconds_of, typical, watch_spill
 from elt.clock import ago
 from elt.transform import derived
 from lakehouse.local.postgres import Postgres
@@ -80,7 +78,8 @@ def _measure(folder: Path, server: Postgres, fleet: Fleet, repeats: int = REPEAT
         shutil.copyfile(kept, built)
         for stored in storage.glob(f"{derived.FOLDER}/*/*/dt={ago(1)}"):
             shutil.rmtree(stored)
-        return _transform(home)
+        with watch_spill(home) as spills:
+            return home.lakehouse("transform"), max(spills)
 
     costs, spills = zip(
         *(once() for _ in range(repeats if fleet.instances <= _REPEATED_UP_TO else 1)), strict=True
@@ -95,22 +94,6 @@ def _measure(folder: Path, server: Postgres, fleet: Fleet, repeats: int = REPEAT
     }
     shutil.rmtree(folder)
     return _Day(typical(costs), max(spills), scan, sizes)
-
-
-def _transform(home: Home) -> tuple[Cost, float]:
-    """Its cost, and the most megabytes that DuckDB's temporary folder held, looked at 20 times a second."""
-    spill, done, sizes = Path(f"{home.settings.dbt.warehouse}.tmp"), threading.Event(), [0.0]
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            with suppress(FileNotFoundError):
-                sizes.append(megabytes_in(spill.iterdir()))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        return home.lakehouse("transform"), max(sizes)
-    finally:
-        done.set()
 
 
 def _megabytes_of_models(warehouse: Path) -> float:
