@@ -188,10 +188,7 @@ def _export(
     if is_partial and "instance_id" not in types:
         # Its rows are the whole fleet's, so those of two groups cannot be put together.
         return {}
-    columns = ", ".join(
-        f"{identifier(name)}{'::varchar' if _INEXACT.search(type_) else ''} as {identifier(name)}"
-        for name, type_ in types.items()
-    )
+    columns = ", ".join(f"{_exact(identifier(name), types[name])} as {identifier(name)}" for name in types)
     paths = {day: new_file(scratch) for day in chosen}
     for day, path in paths.items():
         con.execute(
@@ -199,3 +196,10 @@ def _export(
             "(format parquet, compression zstd, compression_level 1)"
         )
     return paths
+
+
+def _exact(column: str, type_: str) -> str:
+    if type_ == "UHUGEINT":
+        # DuckDB takes 200 times as long to write this type's digits directly.
+        return f"{column}::bignum::varchar"
+    return f"{column}::varchar" if _INEXACT.search(type_) else column
