@@ -13,6 +13,7 @@ from elt.archive.manifest import short_hash
 from elt.errors import LakehouseError
 from elt.sql import identifier, literal
 from elt.storage.factory import open_store
+from elt.transform.kept_days import note_published
 from elt.transform.models import TableDefinition
 from elt.transform.warehouse import State
 from publish import ownership, tables
@@ -61,6 +62,7 @@ def publish(
         ownership.claim(con, writer.lake, store, take_over=everything)
         con.begin()
         published = _Publish(con, state, run_id, everything).run()
+        note_published(store, state.days)
         writer.check()
         con.commit()
         ownership.note_owner(con, store)

@@ -25,6 +25,7 @@ from elt.storage.overlap import overlapped
 from elt.transform.inputs import Coverage
 from elt.transform.instance_edits import ALL_INSTANCES, InstanceRange
 from elt.transform.registrations import Succession, successions
+from elt.transform.warehouse import BuiltDay
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,12 @@ class AdmittedDays:
         chosen = sorted(filter(self.can_build, self.by_day if among is None else among))
         return {day: self._facts_key(day, self.samples_key(day - days.DAY)) for day in chosen}
 
-    def build_key(self, day: date, day_before: str) -> str:
-        """As the facts' key, and with what the rollups read of the registry."""
-        continued = [each for each in self._successions if each.first_day <= day]
-        return short_hash([self._facts_key(day, day_before), *continued])
+    def as_built(self, day: date, day_before: str) -> BuiltDay:
+        """The warehouse's note of this day, if it is built on a day before that has this samples key."""
+        admitted, facts_key = self.by_day[day], self._facts_key(day, day_before)
+        # The rollups also read the registry.
+        build_key = short_hash([facts_key, *(each for each in self._successions if each.first_day <= day)])
+        return BuiltDay(admitted.content_hash, build_key, self.samples_key(day), admitted.rows, facts_key)
 
     def samples_key(self, day: date) -> str:
         """A key for what the next day's build reads of this day. Empty if it reads nothing."""

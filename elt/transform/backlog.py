@@ -63,6 +63,12 @@ class Backlog:
             if left := self.state.behind.pop(name, set()).difference(done):
                 self.state.behind[name] = left
 
+    def take_facts(self, day: date, built: BuiltDay) -> None:
+        """Note that every fact now has the day as another build made it."""
+        self.state.days[day] = built
+        self._add(self.graph.incremental, [day])
+        self.finish(self.graph.facts, [day])
+
     def batches(self, models: Collection[str], rows: Callable[[date], int], limit: int) -> list[Batch]:
         """Days that lack the same models go together, up to `limit` rows. Those that lack most come last."""
         grouped = defaultdict(list)
@@ -91,16 +97,14 @@ class Backlog:
         options = {self.admitted.samples_key(before)}
         if before in admitted and admitted[before].frozen and before in built and not is_unfinished:
             options.add(built[before].samples_key)
-        return built[day].build_key in {self.admitted.build_key(day, each) for each in options}
+        return built[day].build_key in {self.admitted.as_built(day, each).build_key for each in options}
 
     def _renew(self, day: date) -> None:
         """Every model builds the day again, or takes it out."""
         self._add(self.graph.incremental, [day])
         self.state.days.pop(day, None)
         if self.admitted.can_build(day):
-            admitted, key = self.admitted.by_day[day], self.admitted.samples_key
-            build_key = self.admitted.build_key(day, key(day - days.DAY))
-            self.state.days[day] = BuiltDay(admitted.content_hash, build_key, key(day), admitted.rows)
+            self.state.days[day] = self.admitted.as_built(day, self.admitted.samples_key(day - days.DAY))
 
 
 def runs(chosen: Iterable[date], rows: Callable[[date], int], limit: int) -> Iterator[tuple[date, ...]]:

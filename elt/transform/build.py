@@ -23,16 +23,16 @@ from elt.marks import Mark, read_marks
 from elt.specs import UNDATED
 from elt.sql import identifier
 from elt.storage.store import ErasableStore
-from elt.transform import inputs, warehouse
+from elt.transform import inputs, kept_days, warehouse
 from elt.transform import progress as notes
 from elt.transform.admitted import Admitted, AdmittedDays, StaleError
 from elt.transform.backlog import TESTS, Backlog, Batch, runs
 from elt.transform.dbt_runner import Dbt, own_models_hashes, pinned, run_dbt
-from elt.transform.derived import StoredFacts, only_warning
+from elt.transform.derived import FactDay, FactFile, StoredFacts, only_warning
 from elt.transform.inputs import Coverage, Target
 from elt.transform.models import published_models
 from elt.transform.project import read_graph
-from elt.transform.warehouse import State
+from elt.transform.warehouse import BuiltDay, State
 
 __all__ = ["CHUNK_ROWS", "Admitted", "StaleError", "Transform"]
 
@@ -115,7 +115,8 @@ class _Build:
 
     def run(self, progress: Callable[[int, int], None]) -> list[date]:
         state, outdated = self.state, self.backlog.take_changes()
-        changed = self.backlog.days_of(self.graph.incremental)
+        kept, kept_files = self._find_kept_days()
+        changed = sorted({*self.backlog.days_of(self.graph.incremental), *kept})
         knows_episodes = episode_rows.rows_hash(self.given.episodes) in state.episode_hashes
         if not changed and state.marts_build_key == self.marts_key and knows_episodes:
             self._renew_descriptions()
@@ -127,6 +128,7 @@ class _Build:
             warehouse.write_state(con, state)
             con.commit()
             self._note_tables(con)
+        self._load_kept_days(kept, kept_files)
         self._load_stored_facts()
         self._build(progress)
         return changed
@@ -144,16 +146,50 @@ class _Build:
             return None
         return StoredFacts(store, self.graph.stored_facts, self.admitted.facts_keys(chosen))
 
+    def _find_kept_days(self) -> tuple[dict[date, BuiltDay], dict[FactDay, list[FactFile]]]:
+        """Those that differ in the warehouse and are whole in the storage, and their files."""
+        store, own, models = self.given.facts_store, self.state.days, self.graph.stored_facts
+        if store and self.graph.facts == models.keys():
+            with only_warning("The facts of the held days could not be listed"):
+                behind = self.backlog.days_of(models)
+                wanted = {
+                    day: built
+                    for day, built in kept_days.read(store, self.admitted, own).items()
+                    if own.get(day) != built or day in behind
+                }
+                files = StoredFacts(store, models, {day: wanted[day].facts_key for day in wanted}).find()
+                return {day: wanted[day] for day in wanted if all((m, day) in files for m in models)}, files
+        return {}, {}
+
+    def _load_kept_days(self, kept: Mapping[date, BuiltDay], found: Mapping[FactDay, list[FactFile]]) -> None:
+        """All of a day's facts or none, since the others could not be computed to match."""
+        if not (kept and (stored := self._stored(()))):
+            return
+        self._create_tables(self.graph.facts)
+        for day, built in kept.items():
+            files = {(model, day): found[model, day] for model in stored.models}
+            with self.given.archive.scratch() as scratch, warehouse.connect(self.dbt) as con:
+                con.begin()
+                if len(stored.load(con, files, scratch)) < len(files):
+                    con.rollback()
+                    continue
+                self.backlog.take_facts(day, built)
+                self.given.fetched_days.add(day)
+                warehouse.write_state(con, self.state)
+                con.commit()
+
+    def _create_tables(self, facts: Collection[str]) -> None:
+        if absent := self.graph.facts.intersection(self.graph.with_ancestors(facts)) - self.tables:
+            # dbt creates them, so that they have its types and constraints.
+            self._build_batch(Batch(absent))
+
     def _load_stored_facts(self) -> None:
         if not (stored := self._stored(self.backlog.days_of(self.graph.facts))):
             return
         found = {}
         with only_warning("The stored facts could not be listed"):
             found = {each: files for each, files in stored.find().items() if self.backlog.is_behind(*each)}
-        needed = self.graph.facts.intersection(self.graph.with_ancestors({model for model, _ in found}))
-        if absent := needed - self.tables:
-            # dbt creates the tables, so that they have its types and constraints.
-            self._build_batch(Batch(absent))
+        self._create_tables({model for model, _ in found})
         for run in runs(sorted({day for _, day in found}), lambda day: 1, _DAYS_A_LOAD):
             with self.given.archive.scratch() as scratch, warehouse.connect(self.dbt) as con:
                 con.begin()

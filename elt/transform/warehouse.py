@@ -28,6 +28,8 @@ class BuiltDay:
     samples_key: Annotated[str, stored_as("samples_key")] = ""
     # The day's rows in the archive, those of held instances included.
     archived_rows: Annotated[int, stored_as("archived_rows")] = 0
+    # The name under which its facts are stored.
+    facts_key: Annotated[str, stored_as("facts_key")] = ""
 
 
 @dataclass

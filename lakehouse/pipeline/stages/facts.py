@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from elt.archive.manifest import short_hash
 from elt.storage.store import ErasableStore
-from elt.transform import derived
+from elt.transform import derived, kept_days
 from elt.transform.admitted import Admitted, AdmittedDays, StaleError
 from elt.transform.inputs import Coverage
 from elt.transform.pieces import Piece, Pieces
@@ -41,7 +42,10 @@ def remove_unused(settings: Settings) -> int:
     store = facts_store(settings)
     if not store.tags(derived.FOLDER):
         return 0
-    unused = _pieces(settings).stored().unused()
+    pieces = _pieces(settings)
+    kept = {day: built.facts_key for day, built in kept_days.read(store, pieces.admitted, {}).items()}
+    current = pieces.stored()
+    unused = set(current.unused()).intersection(replace(current, days=kept).unused())
     derived.remove(store, unused)
     return len(unused)
 

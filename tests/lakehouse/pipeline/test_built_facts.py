@@ -122,6 +122,50 @@ def test_a_changed_fact_keeps_no_day_that_it_cannot_build_again(site, source, th
     edit(site, "fct_samples.sql", "own.calls,", "7::bigint as calls,")
     assert str(ago(2)) in site.command("publish", expect=2).err
     assert rows(site) == before
+    edit(site, "fct_samples.sql", "7::bigint as calls,", "own.calls,")
+    site.command("publish")
+    assert rows(site) == before
+
+
+@pytest.mark.parametrize("last_built", [None, *DAYS])
+def test_a_home_that_is_behind_fetches_a_frozen_day_and_the_next_as_they_were_published(
+    site, source, tmp_path, last_built
+):
+    warehouse, older = site.settings.dbt.warehouse, tmp_path / "older.duckdb"
+    for day in DAYS:
+        source.fill(day, 1, 2)
+    if last_built:
+        site.command("run", "--to", last_built)
+        shutil.copy(warehouse, older)
+    if last_built == ago(1):
+        source.late_row(ago(2))
+    site.run()
+    before = rows(site)
+    source.purge_queries(at(ago(2), 12))
+    site.remove(object_key(ago(2)))
+    site.run(expect=2)
+    site.command("maintain")
+    older.replace(warehouse) if last_built else warehouse.unlink()
+
+    site.command("publish")
+    assert rows(site) == before
+    with build.warehouse.connect(site.settings.dbt) as con:
+        assert con.sql("from fct_samples order by all").fetchall() == before[1]
+    assert "no day changed" in site.command("transform").out
+
+
+def test_a_frozen_day_with_a_damaged_file_is_not_taken_in_part(site, source, three_days):
+    before = rows(site)
+    source.purge_queries(at(ago(2), 12))
+    site.remove(object_key(ago(2)))
+    site.run(expect=2)
+    [key] = (key for key in files(site, "derived/fct_samples") if str(ago(2)) in key)
+    site.overwrite(key, b"damaged")
+    site.settings.dbt.warehouse.unlink()
+    assert str(ago(2)) in site.command("publish", expect=2).err
+    assert rows(site) == before
+    with build.warehouse.connect(site.settings.dbt) as con:
+        assert con.execute("from fct_row_audit_daily where dt = ?", [ago(2)]).fetchall() == []
 
 
 @ON_BOTH
