@@ -89,11 +89,11 @@ class Locks:
             yield self._take(stack, name, slots, shared=False, required=False) is not None
 
     @contextmanager
-    def hold_in_turn(self, name: str, what: str, shared: bool) -> Iterator[None]:
+    def hold_in_turn(self, name: str, what: str, shared: bool, required: bool = False) -> Iterator[None]:
         """As `hold`, but new sharers wait behind one who wants it alone. So it must not be nested."""
         with ExitStack() as stack:
-            with self.hold(f"{name}.next", what, shared=shared):
-                stack.enter_context(self.hold(name, what, shared=shared))
+            with self.hold(f"{name}.next", what, shared=shared, required=required):
+                stack.enter_context(self.hold(name, what, shared=shared, required=required))
             yield
 
     def connected(self) -> AbstractContextManager[None]:

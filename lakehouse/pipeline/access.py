@@ -39,6 +39,13 @@ def source_session(settings: Settings) -> AbstractContextManager[Session]:
     return source_of(settings).session()
 
 
-def erasure_lock(settings: Settings, alone: bool = False) -> AbstractContextManager[object]:
-    """Steps, backups and restores share it. An erasure holds it alone, so that none has the text in hand."""
-    return locks_of(settings).hold("erasure", "the storage", shared=not alone, required=alone)
+def erasure_lock(
+    settings: Settings, alone: bool = False, may_nest: bool = False
+) -> AbstractContextManager[object]:
+    """Steps, backups and restores share it. An erasure holds it alone, so that none has the text in hand.
+
+    New steps wait behind a waiting erasure, since the pieces of a rebuild would never leave it a gap.
+    """
+    if may_nest:
+        return locks_of(settings).hold("erasure", "the storage", shared=True)
+    return locks_of(settings).hold_in_turn("erasure", "the storage", shared=not alone, required=alone)

@@ -65,7 +65,7 @@ def back_up(
     An object that neither side has fails only the first backup that finds it, unless `repeat_losses`.
     """
     backup = _BackupStore(settings, backup_location(settings, given))
-    with erasure_lock(settings), progress("backup") as report:
+    with erasure_lock(settings, may_nest=True), progress("backup") as report:
         outcome = saving.save(archive_of(settings), backup, backup.name, fits_schema, deep, report)
     _warn(outcome.warnings)
     done = BackedUp(backup.where, outcome)
@@ -86,7 +86,7 @@ def restore(settings: Settings, given: str | None = None, days: Collection[date]
         with suppress(LakehouseError):
             configured = _BackupStore(settings, backup_location(settings))
             save_erasures([home_store(settings.home)], read_erasures([configured]))
-    with erasure_lock(settings), progress("restore") as report:
+    with erasure_lock(settings, may_nest=True), progress("restore") as report:
         outcome = restoring.restore(archive_of(settings), backup, backup.name, fits_schema, days, report)
     _warn(outcome.warnings)
     return Restored(backup.where, outcome)

@@ -54,9 +54,9 @@ def watching(source):
         yield lambda: cursor.execute(ours, ["dbtower-lakehouse"]) or cursor.fetchone()[0]
 
 
-def assert_waits(child, site):
+def assert_waits(child, site, others=1):
     """It has begun to take locks, as the holder has, and still does not get to where it is to be held."""
-    while roles.run(site.env["LAKEHOUSE_CATALOG_URL"], LOCK_SESSIONS) < [(2,)]:
+    while roles.run(site.env["LAKEHOUSE_CATALOG_URL"], LOCK_SESSIONS) < [(others + 1,)]:
         assert child.is_busy()
     assert all(child.is_busy() for _ in range(75))
 
@@ -105,7 +105,7 @@ def test_two_hosts_take_turns(site, on_host, tmp_path, command, key):
     assert_succeed(first, second)
 
 
-def test_an_erasure_waits_for_a_step_on_another_host(site, source, on_host):
+def test_an_erasure_waits_for_a_step_on_another_host_and_new_steps_wait_for_it(site, source, on_host):
     secret = "hunter2-hunter2"
     source.sql("update query_snapshot set query_text = %s where id = 1", f"select '{secret}'")
     site.offload()
@@ -113,8 +113,13 @@ def test_an_erasure_waits_for_a_step_on_another_host(site, source, on_host):
     step = on_host("a", "gate", hold_at=Boundary("before store control/gate/ledger")).until_held()
     erasure = on_host("b", "erase", secret, "--reason", "leaked", "--yes", hold_at=Boundary("before store"))
     assert_waits(erasure, site)
+    later = on_host("c", "offload")
+    assert_waits(later, site, others=2)
     step.kill()
-    erasure.until_held().kill()
+    erasure.until_held()
+    assert later.is_running()
+    erasure.kill()
+    assert_succeed(later)
 
 
 @pytest.mark.parametrize("fault", ["down", "malformed"])
