@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import history, past
 from benchmarks.fleet import Fleet
-from benchmarks.measuring import Cost, Figure, Home, typical, watch_spill
+from benchmarks.measuring import REPEATS, Cost, Figure, Home, typical, watch_spill
 from elt import days
 from elt.clock import ago
 from elt.storage.directory import DirectoryStore
@@ -23,7 +23,7 @@ from lakehouse.local.postgres import Postgres
 from lakehouse.pipeline.stages.facts import admitted_days
 
 _REAL_DAYS = 2
-_REPEATS = 2
+_SHORTER = "shorter.duckdb"
 _EDITED = "models/marts/verdicts/mart_uptime_slo.sql"
 
 
@@ -35,43 +35,51 @@ def figures(folder: Path, server: Postgres, fleet: Fleet, length: int, shorter: 
     home.lakehouse("gate", "--from", ago(_REAL_DAYS))
     home.lakehouse("transform")
 
-    def step(name: str, count: int) -> Cost:
-        return home.python("-m", __name__, name, count)
-
     def rolled_up(count: int) -> Cost:
-        step("past", count)
-        return step("build", count)
+        _step(home, "past", count)
+        return _step(home, "build", count)
 
-    def new_day(count: int) -> Cost:
-        return typical(step("new-day", count) for _ in range(_REPEATS))
+    with watch_spill(home) as spills:
+        first = rolled_up(shorter)
+        shutil.copyfile(home.settings.dbt.warehouse, folder / _SHORTER)
+        second = rolled_up(length)
+    what = f"Rollups and marts of {length} days"
+    yield from _new_days(home, fleet, length, shorter)
+    yield Figure(what, first.seconds + second.seconds, f"of {shorter} days", first.seconds)
+    yield Figure("Its memory", max(first.megabytes, second.megabytes), "the limit", 2000, "MB", 1)
+    yield Figure("Its spill", max(spills), "the limit", 1000, "MB", 1)
+
+
+def _new_days(home: Home, fleet: Fleet, length: int, shorter: int) -> Iterator[Figure]:
+    built, aside = home.settings.dbt.warehouse, home.folder / "longer.duckdb"
+
+    def on_the_shorter_past() -> Cost:
+        built.rename(aside)
+        (home.folder / _SHORTER).rename(built)
+        cost = _step(home, "new-day", shorter)
+        built.rename(home.folder / _SHORTER)
+        aside.rename(built)
+        return cost
 
     def edited() -> Cost:
-        mart = project / _EDITED
+        mart = home.settings.dbt.project / _EDITED
         mart.write_text(f"select * from (\n{mart.read_text('utf-8')})\n", "utf-8")
-        return step("build", length)
+        return _step(home, "build", length)
 
-    with watch_spill(home) as first_spills:
-        first_rollups = rolled_up(shorter)
-    early = new_day(shorter)
-    with watch_spill(home) as rollup_spills:
-        rollups = rolled_up(length)
+    # In turns, so that the machine's moods fall on both alike.
     with watch_spill(home) as spills:
-        late = new_day(length)
-    edit = typical(edited() for _ in range(_REPEATS))
-
+        rounds = [(on_the_shorter_past(), _step(home, "new-day", length)) for _ in range(REPEATS)]
+    early, late = map(typical, zip(*rounds, strict=True))
+    edit = typical(edited() for _ in range(REPEATS))
     what = f"A new day after {length} days, {fleet.instances} instances"
     yield Figure(what, late.seconds, f"after {shorter} days", early.seconds, limit=1.2)
     yield Figure("Its memory", late.megabytes, "the limit", 2000, "MB", 1)
     yield Figure("Its spill", max(spills), "the limit", 1000, "MB", 1)
     yield Figure("An edited mart, with that past", edit.seconds, "the new day", late.seconds, limit=1.3)
-    yield Figure(
-        f"Rollups and marts of {length} days",
-        first_rollups.seconds + rollups.seconds,
-        "the new day",
-        late.seconds,
-    )
-    yield Figure("Its memory", max(first_rollups.megabytes, rollups.megabytes), "the limit", 2000, "MB", 1)
-    yield Figure("Its spill", max(first_spills + rollup_spills), "the limit", 1000, "MB", 1)
+
+
+def _step(home: Home, name: str, length: int) -> Cost:
+    return home.python("-m", __name__, name, length)
 
 
 def _run_step(name: str, length: int) -> None:
