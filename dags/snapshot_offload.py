@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from airflow.sdk import (
@@ -111,11 +112,23 @@ def plan_pieces() -> list[Piece]:
     """Cuts the facts that the storage lacks into pieces, one for each instance of `transform`."""
     with _attempt("transform"):
         try:
-            return run_step("plan_pieces") or [_WHOLE]
+            pieces: list[Piece] = run_step("plan_pieces")
         except LakehouseError as error:
             # The build meets the same error, and is the step to alert on it.
             log.info("The transform is not cut into pieces: %s", error)
             return [_WHOLE]
+    if pieces and _is_another_run_building():
+        # Two runs that both last for days would leave no room for a third to archive.
+        log.warning("Another run is building pieces. Its publish will take this run's days too.")
+        raise AirflowSkipException
+    return pieces or [_WHOLE]
+
+
+def _is_another_run_building() -> bool:
+    ti = get_current_context()["ti"]
+    unfinished = ["scheduled", "queued", "running", "up_for_retry"]
+    count = partial(ti.get_ti_count, ti.dag_id, task_ids=[STEPS["transform"].task], states=unfinished)
+    return count() > count(run_ids=[ti.run_id])
 
 
 def _build(step: str, piece: Piece) -> None:

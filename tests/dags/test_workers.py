@@ -22,6 +22,7 @@ from lakehouse.local.airflow import worker_address
 from lakehouse.local.postgres import Postgres
 from lakehouse.pipeline import steps
 from lakehouse.pipeline.runs import new_run
+from lakehouse.pipeline.stages import facts
 from tests.dags.rig import DAILY, Rig, Source, keep_to_one_day, until
 from tests.support import services
 from tests.support.site import tiny_project
@@ -194,3 +195,23 @@ def test_every_server_listens_on_loopback_and_the_broker_wants_its_password(rig,
     password = read_keys(rig.stack.layout.path(environment.KEYS)).broker
     for path in rig.stack.folder.rglob("*.log"):
         assert password not in path.read_text("utf-8", "replace"), path
+
+
+def test_a_run_leaves_a_large_build_to_the_run_that_is_at_it(rig, daily):
+    """Last, since it runs a part of the daily run again."""
+    other = rig.trigger(DAILY, day=str(ago(1)), to_day=str(ago(2)))
+    rig.ended(other)
+    with transaction(rig.stack.postgres.url("airflow")) as cursor:
+        cursor.execute(
+            "update task_instance set state = 'up_for_retry' where run_id = %s and task_id = 'transform'",
+            (other["dag_run_id"],),
+        )
+    facts.remove_all(rig.settings)
+    told = len(rig.hook.messages)
+    rig.clear(daily.run, "plan_pieces")
+
+    assert rig.ended(daily.run) == "success"
+    states = rig.states(daily.run)
+    assert {states[name] for name in ("plan_pieces", "transform", "publish", "heartbeat")} == {"skipped"}
+    assert "Another run is building pieces" in rig.log(daily.run, "plan_pieces")
+    assert len(rig.hook.messages) == told
