@@ -258,7 +258,8 @@ services:
       <<: *health
       test: [CMD, appliance, healthy, broker]
 
-  # Each has a home of its own. From the state volume it takes the keys, and there its tasks' logs outlive it.
+  # Each has a home of its own, which goes with its container: a volume would be left behind, erased texts and all.
+  # From the state volume it takes the keys, and there its tasks' logs outlive it.
   worker:
     <<: *pipeline
     profiles: [workers]
@@ -266,15 +267,6 @@ services:
     environment:
       <<: *settings
       LAKEHOUSE_HOME: /var/lib/worker
-    volumes:
-      - state:/var/lib/lakehouse
-      - /var/lib/worker
-      - *targets
-      - *models
-      - *backup
-      - *aws-config
-      - *storage-ca
-      - *database-ca
     depends_on:
       airflow: {condition: service_healthy}
       broker: {condition: service_healthy}

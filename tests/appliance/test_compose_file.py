@@ -86,11 +86,11 @@ def test_the_profiles_add_the_demo_and_the_workers_to_the_same_services(demo, li
 def test_workers_scale_each_with_its_own_home_and_all_else_that_the_scheduler_has(demo):
     worker, scheduler = demo["services"]["worker"], demo["services"]["scheduler"]
     assert not {"container_name", "ports"} & set(worker)
-    (home,) = (mount for mount in worker["volumes"] if mount not in scheduler["volumes"])
-    assert home["type"] == "volume" and "source" not in home
-    assert [mount for mount in worker["volumes"] if mount != home] == scheduler["volumes"]
-    assert worker["environment"] == scheduler["environment"] | {"LAKEHOUSE_HOME": home["target"]}
-    assert any(home["target"] in words for words in instructions(ROOT / "docker/airflow/Dockerfile", "RUN"))
+    home = worker["environment"]["LAKEHOUSE_HOME"]
+    assert worker["volumes"] == scheduler["volumes"]
+    assert not any(home.startswith(mount["target"]) for mount in worker["volumes"])
+    assert worker["environment"] == scheduler["environment"] | {"LAKEHOUSE_HOME": home}
+    assert any(home in words for words in instructions(ROOT / "docker/airflow/Dockerfile", "RUN"))
     for name in ("scheduler", "dag-processor"):
         assert demo["services"][name]["command"][:2] == ["appliance", "follow"]
 

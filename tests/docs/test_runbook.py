@@ -20,6 +20,8 @@ def test_every_section_that_a_message_names_exists():
 
 
 def test_every_service_exists():
-    named = re.findall(r"docker compose (?:exec|run|stop|logs)(?: -\S+)* ([a-z-]+)", runbook.TEXT)
+    named = re.findall(
+        r"docker compose (?:--profile \w+ )?(?:exec|run|stop|logs)(?: -\S+)* ([a-z-]+)", runbook.TEXT
+    )
     assert named
     assert set(named) <= compose.config()["services"].keys()
