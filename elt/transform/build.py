@@ -4,6 +4,7 @@ New days, late rows, changed models and rebuilds are one path. Facts come first,
 the archive, then the rollups, and last the marts. After each step the warehouse notes what is left.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -233,6 +234,8 @@ class _Build:
             return
         with self._after_dbt(batch, ["build", *_AS_NAMED, "--select", *names]) as con:
             self._finish(con, batch)
+        # More invocations follow, and each leaves its whole manifest behind in reference cycles.
+        gc.collect()
 
     def _build_with_marts(self, facts: Batch) -> None:
         """One invocation for these facts, and on their days for the rollups, the marts and every test."""

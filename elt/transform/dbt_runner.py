@@ -48,6 +48,9 @@ class Dbt:
             "autoinstall_known_extensions": False,
             "memory_limit": self.memory_limit,
             "preserve_insertion_order": False,
+            # By default DuckDB keeps hundreds of freed megabytes beyond its limit.
+            "allocator_flush_threshold": "16MB",
+            "allocator_bulk_deallocation_flush_threshold": "16MB",
             **_threads(),
         }
 
