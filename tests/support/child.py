@@ -93,6 +93,8 @@ def _main(env, args, folder, boundary, signals, file_limit):
     os.environ.clear()
     os.environ.update(env)
     shortcuts.install()
+    # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for descriptor, name in ((1, "out"), (2, "err")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
     if boundary:

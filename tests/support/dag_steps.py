@@ -58,6 +58,8 @@ def run_dag(site, **conf):
             (_name(task, map_indexes), key)
         ),
         get_task_states=lambda _, task_ids, **__: {run_id: states_of(task_ids)},
+        # No other run is under way.
+        get_ti_count=lambda *_, **__: 0,
     )
 
     def states_of(tasks):

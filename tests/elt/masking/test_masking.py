@@ -1,5 +1,6 @@
 import random
 import time
+import timeit
 
 import pytest
 import sqlglot
@@ -144,10 +145,12 @@ def test_masking_any_text_twice_changes_nothing():
 )
 def test_time_is_linear_on_hostile_texts(unit):
     def seconds(repeats):
-        started = time.process_time()
-        for engine in ENGINES:
-            mask_literals(unit * repeats, engine)
-        return time.process_time() - started
+        # timeit keeps the garbage collector out, whose time depends on what other tests have left.
+        return timeit.timeit(
+            lambda: [mask_literals(unit * repeats, engine) for engine in ENGINES],
+            timer=time.process_time,
+            number=1,
+        )
 
     # Twenty times the text would take four hundred times as long, if anything were read again and again.
     assert seconds(8000) < 80 * min(seconds(400), seconds(400)) + 0.02

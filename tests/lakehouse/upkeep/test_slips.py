@@ -41,9 +41,10 @@ def put_back(site, saved):
         site.store.write(key, content, stored and stored[1])
 
 
-def edit_a_comment(site):
+def change_the_fact(site):
+    """Its rows stay the same, but every day is built again from the archive."""
     model = site.settings.dbt_project / "models" / "fct_samples.sql"
-    model.write_text(f"-- A comment.\n{model.read_text()}")
+    model.write_text(f"select * from ({model.read_text()})")
 
 
 @pytest.fixture
@@ -249,7 +250,7 @@ def test_a_day_that_comes_back_with_fewer_rows_is_refused_too(site, source, publ
 
 def test_a_published_day_leaves_only_when_an_operator_says_so(site, purged):
     site.remove(object_key(ago(10)))
-    edit_a_comment(site)
+    change_the_fact(site)
     assert f"rows for {ago(10)} that" in site.run(expect=2).err
     assert "is missing" in site.command("verify", expect=2).out
     assert site.lake(FACTS) == purged
@@ -390,7 +391,7 @@ def test_with_a_backup_the_chain_repairs_what_is_lost_by_itself(site, purged, tm
     site.run()
     assert "Last backup: 0.0 hours ago" in site.command("status").out
     site.remove(object_key(ago(10)))
-    edit_a_comment(site)
+    change_the_fact(site)
     site.run()
     assert site.lake(FACTS) == purged
     remove_all(site, "raw"), remove_all(site, "control")
