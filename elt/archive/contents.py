@@ -8,11 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from elt.archive import parquet
+from elt.archive import copies, parquet
 from elt.archive.index import DaySummary, TableIndex
 from elt.archive.layout import Partition, partition_of
-from elt.archive.manifest import read_manifest, short_hash
-from elt.archive.objects import Archive, DamageError, fetch_verified
+from elt.archive.manifest import Entry, read_manifest, short_hash
+from elt.archive.objects import Archive, DamageError, fetch_verified, new_file
 from elt.specs import BY_NAME, INSTANCES, ORDINARY_YEARS, UNKNOWN, TableSpec
 from elt.storage.overlap import side_by_side
 
@@ -76,7 +76,7 @@ def fetch_day(
         partitions = (partition_of(spec, key) for key in manifest)
         files = side_by_side(
             archive.store,
-            lambda partition: fetch_verified(archive.store, partition, manifest[partition.key], folder),
+            lambda partition: _copy_of(archive, partition, manifest[partition.key], folder),
             [
                 partition
                 for partition in partitions
@@ -84,6 +84,14 @@ def fetch_day(
             ],
         )
     return DaySummary().of(manifest).content_hash, files
+
+
+def _copy_of(archive: Archive, partition: Partition, entry: Entry, folder: Path) -> Path:
+    if (content := copies.find(entry.sha256)) is None:
+        return fetch_verified(archive.store, partition, entry, folder)
+    path = new_file(folder)
+    path.write_bytes(content)
+    return path
 
 
 def fetch_registry(archive: Archive, spec: TableSpec, folder: Path) -> Path | None:

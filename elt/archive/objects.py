@@ -9,7 +9,7 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-from elt.archive import parquet
+from elt.archive import copies, parquet
 from elt.archive.index import TableIndex, read_index, update_day
 from elt.archive.layout import APART, Partition, partition_of
 from elt.archive.manifest import Digest, Entry, Manifest, read_manifest, write_manifest
@@ -19,7 +19,7 @@ from elt.errors import LakehouseError
 from elt.specs import DATED, TableSpec
 from elt.storage.locks import Locks, scratch_folder
 from elt.storage.overlap import side_by_side
-from elt.storage.store import Store
+from elt.storage.store import Store, is_remote
 from elt.storage.views import OverlayStore
 
 _names = count()
@@ -101,6 +101,8 @@ def fetch_verified(store: Store, partition: Partition, entry: Entry, folder: Pat
         raise DamageError(partition, "is missing")
     if parquet.sha256(path) != entry.sha256:
         raise DamageError(partition, "differs from its manifest")
+    if is_remote(store):
+        copies.keep(entry.sha256, path)
     return path
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 from elt import days
+from elt.archive.copies import keeping_copies
 from elt.errors import RefusedError, kind_of
 from lakehouse import interrupts
 from lakehouse.config.settings import SOURCE_SETTING, Settings
@@ -37,9 +38,10 @@ def execute(
         runner.check_settings(settings, options)
     progress = _Progress(settings, run, options, tell)
     try:
-        for step in options.steps:
-            if policy.may_run(step, options, progress.outcomes):
-                progress.attempt(step)
+        with keeping_copies():
+            for step in options.steps:
+                if policy.may_run(step, options, progress.outcomes):
+                    progress.attempt(step)
     except KeyboardInterrupt:
         stopped = Outcome(progress.step, None, True, interrupts.message())
         # Whoever pressed Ctrl-C needs no alert, and nothing now waits for another run.

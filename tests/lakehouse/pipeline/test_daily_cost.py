@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 
+import pytest
+
 from benchmarks.relay import relayed
+from elt.archive import copies
 from tests.support.small_lake import lake_env
 from tests.support.source import Source, ago
 
@@ -36,3 +39,17 @@ def test_a_daily_run_costs_the_same_after_10_days_and_after_30(request, site, po
     short, long = daily_run(10), daily_run(30)
     assert short[0]["GET /prod/raw/query_snapshot"] > 0 and short[1][1] > 200
     assert long == short
+
+
+@pytest.mark.parametrize(("room", "downloads"), [(copies.MAX_TOTAL_BYTES, 1), (0, 2)])
+def test_the_transform_takes_the_gates_copies_while_there_is_room(
+    request, site, source, minio, tmp_path, monkeypatch, room, downloads
+):
+    monkeypatch.setattr(copies, "MAX_TOTAL_BYTES", room)
+    source.fill(ago(1), 1, 2)
+    with relayed(minio) as (endpoint, requests):
+        here = site.with_env(**lake_env(request, "servers", tmp_path) | {"AWS_ENDPOINT_URL": endpoint})
+        here.run()
+        read = Counter(each for each in requests if re.match(r"GET [^?]*/raw/query_snapshot/", each))
+        assert here.published() == source.ids()
+    assert list(read.values()) == [downloads, downloads]
