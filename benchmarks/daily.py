@@ -1,6 +1,6 @@
 """One new day through the whole chain: after a long and a shorter past, on MinIO, and for more instances."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -34,16 +34,16 @@ def on_long(
         long.lakehouse("accept", gap, "--reason", "It will be backfilled")
     for home in (short, long):
         home.lakehouse("run", "--to", ago(REPEATS + 1))
-    # In turns, so that the machine's moods fall on all three alike.
-    rounds = [
-        (_new_day(long, day), _backfill(long, fleet, gap), _new_day(short, day))
-        for day, gap in zip(_NEW_DAYS, gaps, strict=True)
-    ]
+    # In turns, so that the machine's moods fall on all alike.
+    build, fixed, rounds = empty_build(folder / "empty"), [], []
+    for day, gap in zip(_NEW_DAYS, gaps, strict=True):
+        fixed.append(build())
+        rounds.append((_new_day(long, day), _backfill(long, fleet, gap), _new_day(short, day)))
     new, old, early = (typical(cost for cost, _ in each).seconds for each in zip(*rounds, strict=True))
     written, _, written_early = (median(size for _, size in each) for each in zip(*rounds, strict=True))
     what, beside = "One new day, long", f"after {shorter} days"
     yield Figure(what, new, beside, early, limit=1.2)
-    yield Figure(what, new, "`dbt build` on empty inputs", empty_build(folder / "empty"), limit=2)
+    yield Figure(what, new, "`dbt build` on empty inputs", median(fixed), limit=2)
     yield Figure("Backfill of one old day, long", old, "one new day", new, limit=1.5)
     yield Figure("Written to the facts a day, long", written, beside, written_early, "kB", 1.1)
     yield from history.rebuild("long", long)
@@ -107,8 +107,8 @@ def _backfill(home: Home, fleet: Fleet, day: date) -> tuple[Cost, float]:
     return measured
 
 
-def empty_build(folder: Path) -> float:
-    """dbt's own command, with its parse cache warm and without the unit tests."""
+def empty_build(folder: Path) -> Callable[[], float]:
+    """A timer of dbt's own command, with its parse cache warm and without the unit tests."""
     home = Home(folder, {})
     dbt = home.settings.dbt
     with warehouse.connect(dbt) as con:
@@ -126,4 +126,4 @@ def empty_build(folder: Path) -> float:
         root,
     )
     home.python(*build)
-    return typical(home.python(*build) for _ in range(REPEATS)).seconds
+    return lambda: home.python(*build).seconds
