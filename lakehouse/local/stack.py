@@ -34,6 +34,8 @@ _USUAL_PORT = 8080
 _MOST_WORKERS = 16
 # The only variables taken from the caller, whose other settings may name real servers.
 _INHERITED = ("PATH", "HOME", "TMPDIR")
+# `make stack` takes this setting too: by default, the demo is too small for workers to share.
+_PIECE_ROWS = "LAKEHOUSE_PIECE_ROWS"
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,8 @@ def main(args: Sequence[str] = ()) -> int:
     try:
         workers = _worker_count(args)
         tell("Starting PostgreSQL, MinIO and Airflow, and loading the demo. This takes a minute or two.")
-        with running({}, _usual_port_if_free(), workers) as stack:
+        settings = {name: value for name, value in os.environ.items() if name == _PIECE_ROWS}
+        with running(settings, _usual_port_if_free(), workers) as stack:
             say(f"Airflow    {stack.layout.airflow}")
             say(f"Log in     {AIRFLOW_USER} / {stack.given['LAKEHOUSE_AIRFLOW_PASSWORD']}")
             say(f"Commands   {_write_launcher(stack, 'lakehouse')} status")

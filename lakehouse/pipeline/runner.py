@@ -171,7 +171,10 @@ def _publish(settings: Settings, run: Run, options: RunOptions, writer: "Writer"
 
     def attempt() -> StageReport:
         # The lock was released after the transform, and another run or host may have admitted more since.
-        refused.update(_transform(settings, options).refused)
+        built = _transform(settings, options)
+        refused.update(built.refused)
+        if built.days:
+            log.info("Built before publishing: %s", built.headline)
         report = building.publish_warehouse(settings, writer, run.id, options.from_scratch)
         return replace(report, refused=tuple(sorted(refused)))
 

@@ -33,6 +33,7 @@ class HoldRecoveredError(TransientError):
 def build_warehouse(settings: Settings) -> StageReport:
     """The caller holds the lake's lock. Raises StaleError if a day is no longer as the gate admitted it."""
     transform = _transform(settings)
+    marts_before = transform.state.marts_build_key
     with progress("transform") as advance:
         changed = transform.run(advance)
     state = transform.state
@@ -44,11 +45,14 @@ def build_warehouse(settings: Settings) -> StageReport:
         work += f", from {count(rows, 'archived row')}"
     if fetched := transform.fetched_days - transform.computed_days:
         work += f"; the facts of {count(len(fetched), 'day')} came from the storage"
+    if not built:
+        marts = "" if state.marts_build_key == marts_before else "the marts were built again; "
+        work = f"no day changed; {marts}{models} up to date"
     return StageReport(
         "transform",
         days=built,
         removed=tuple(day for day in changed if day not in state.days),
-        headline=work if built else f"no day changed; {models} up to date",
+        headline=work,
     )
 
 

@@ -182,6 +182,14 @@ def test_a_lost_warehouse_fetches_its_facts_and_builds_only_a_damaged_one(site, 
         assert con.sql("from fct_samples order by all").fetchall() == before[1]
 
 
+def test_the_summaries_say_what_was_built(site, three_days):
+    assert "marts were built" not in site.command("transform").out
+    edit(site, "mart_total.sql", "count(*)", "count(id)")
+    assert "no day changed; the marts were built again" in site.command("transform").out
+    site.settings.dbt.warehouse.unlink()
+    assert "the facts of 3 days came from the storage" in site.command("publish").err
+
+
 def test_an_interrupted_rebuild_resumes_and_readers_keep_the_old_lake(
     site, source, three_days, monkeypatch, computed
 ):
