@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compare, daily, offload, pace, report, s3, workers, year
+from benchmarks import compare, daily, offload, pace, report, s3, stages, workers, year
 from benchmarks.accuracy import capacity, slowdowns
 from benchmarks.accuracy.healthy import false_alarms
 from benchmarks.fleet import Fleet
@@ -32,6 +32,7 @@ class Part(StrEnum):
     WIDE = auto()
     PACE = auto()
     YEAR = auto()
+    STAGES = auto()
     SETTINGS = auto()
     S3 = auto()
     WORKERS = auto()
@@ -71,6 +72,10 @@ def _figures(part: Part, full: bool, folder: Path, server: Postgres, minio: Mini
         ),
         Part.YEAR: lambda: year.figures(
             folder, server, *((Fleet(300, 1440), 365, 183) if full else (Fleet(5), 30, 15))
+        ),
+        Part.STAGES: lambda: chain.from_iterable(
+            stages.figures(folder / str(count), server, Fleet(count, batches=1440))
+            for count in ((10, 100) if full else (2,))
         ),
         Part.SETTINGS: lambda: daily.by_setting(folder, server, minio, Fleet(6 if full else 1)),
         Part.S3: lambda: s3.figures(folder, server, minio, None if full else 14),

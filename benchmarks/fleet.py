@@ -37,15 +37,7 @@ def engine_of(instance: int) -> str:
 
 
 def rows(fleet: Fleet, spec: TableSpec, instance: int, day: date) -> pa.Table | None:
-    """In the order of series, then of time."""
-    if (made := encoded_rows(fleet, spec, instance, day)) is None:
-        return None
-    columns = [each.cast(pa.string()) if pa.types.is_dictionary(each.type) else each for each in made.columns]
-    return pa.table(columns, made.column_names)
-
-
-def encoded_rows(fleet: Fleet, spec: TableSpec, instance: int, day: date) -> pa.Table | None:
-    """The same with each text held once, which is faster to make and to archive."""
+    """In the order of series, then of time. Each text is held once: written out, a day's can pass 2 GB."""
     made: pa.Table | None = getattr(_Day(fleet, spec, instance, day), spec.name)()
     return made
 

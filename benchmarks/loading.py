@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.fleet import Fleet, encoded_rows, engine_of, rows
+from benchmarks.fleet import Fleet, engine_of, rows
 from elt import days
 from elt.archive import parquet
 from elt.archive.index import TableIndex, update_index
@@ -70,7 +70,7 @@ def fill_archive(archive: Archive, fleet: Fleet, span: Sequence[date]) -> None:
 
 
 def _write(fleet: Fleet, spec: TableSpec, day: date, folder: Path, instance: int) -> Path | None:
-    if not (table := encoded_rows(fleet, spec, instance, day)):
+    if not (table := rows(fleet, spec, instance, day)):
         return None
     path = new_file(folder)
     parquet.write(spec, [parquet.with_first_revision(table)], path)
