@@ -26,7 +26,7 @@ _FACTS = {
         "delta_calls * (1 + n) / 7 as delta_total_time_ms, 20 * delta_calls as delta_rows_examined, "
         "delta_total_time_ms / delta_calls as avg_latency_ms, delta_calls as latency_calls, "
         "delta_total_time_ms as latency_time_ms, 3600 as observed_seconds, false as is_lower_bound, "
-        "false as has_failover",
+        "false as has_restart, false as has_failover",
     ),
     "fct_wait_event_hourly": (
         50,
@@ -57,7 +57,6 @@ _FACTS = {
 }
 # Every day is a copy of the first, but for these columns.
 _VARYING = {
-    "fct_query_hourly": "dayofyear($day) % 90 = instance_id % 90 and hour = 3 as has_restart,",
     "fct_size_daily": "total_bytes + dayofyear($day) as total_bytes, $day as captured_at,",
 }
 
@@ -83,6 +82,11 @@ def fill(home: Home, instances: int, span: list[date]) -> None:
             f"'db-' || instance_id as instance_name, 'MYSQL' as engine, false as is_retired from {fleet}; "
             "insert into dim_query by name select instance_id, md5(instance_id || '/' || n) as query_id, "
             f"'SELECT ' || n as title, date '{span[0]}' as first_seen_dt from {fleet}, range(100) as keys (n)"
+        )
+        con.execute(
+            "insert into fct_restart by name select instance_id, dt, dt + interval 3 hour as hour_at, "
+            f"false as is_failover from {fleet}, {PUBLISHED_DAYS.name} "
+            "where dayofyear(dt) % 90 = instance_id % 90"
         )
         con.commit()
         for fact, (keys, hours, columns) in _FACTS.items():

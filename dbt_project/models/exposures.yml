@@ -146,6 +146,7 @@ exposures:
       - ref('fct_mark')
       - ref('fct_outage')
       - ref('fct_query_hourly')
+      - ref('fct_restart')
       - ref('fct_size_daily')
       - ref('fct_uptime_hourly')
       - ref('fct_wait_event_hourly')

@@ -111,13 +111,8 @@ def _with_steps(sql: str) -> str:
     return "with " + ",\n".join([*earlier, last.replace("materialized", "not materialized", 1)]) + f"\n{sql}"
 
 
-def _narrowing(stretch: str, days_before: int) -> str:
+def _narrowing(side: str, days_before: int) -> str:
     """Days are listed, not compared: DuckDB hands a list's range to the scan."""
-    bounds = (
-        "min(ended_at) as started_at, max(started_at) as ended_at from periods"
-        if stretch == "between"
-        else f"* from periods where side = '{stretch}'"
-    )
     first = f"date_trunc('day', started_at) - interval {days_before} day"
     day = f"cast(unnest(range({first}, ended_at, interval 1 day)) as date)"
-    return f"dt in (select {day} from (select {bounds}))"
+    return f"dt in (select {day} from periods where side = '{side}')"

@@ -5,11 +5,10 @@ The caller supplies the first two:
     periods    side ('before' or 'after'), started_at and ended_at: whole UTC hours, the end exclusive
     instances  each registration's instance_id, latest_id, instance_name, engine, is_retired, registered_at
 
-A step may use these shorthands. The first three give the chosen instances' rows of a fact, with `latest_id`.
+A step may use these shorthands. The first two give the chosen instances' rows of a fact, with `latest_id`.
 
     $days(fact[, N])   on the UTC days that each period touches, and N days before, with `side`
     $hours(fact)       in each period's hours, with `side`, `hour_at` and `share_inside`
-    $between(fact)     on the UTC days from one period to the other
     $count(column)     a number in words, to three digits if it is small
     $duration(column)  milliseconds in words, without their sign
 """
@@ -25,8 +24,8 @@ STEPS = (
     *("marks", "table_growth", "index_use", "summary", "notes"),
 )
 
-# Given a stretch of time (before, between or after) and a number of earlier days, a condition on a fact's
-# `dt` and `instance_id`. It must reach the scan.
+# Given a side (before or after) and a number of earlier days, a condition on a fact's `dt` and
+# `instance_id`. It must reach the scan.
 Narrowing = Callable[[str, int], str]
 
 # After a gap, an hour holds all that was counted since the last sample. What lies before the period's start
@@ -61,10 +60,10 @@ def instances_sql(condition: str) -> str:
 
 
 def step_sql(step: str, narrowing: Narrowing) -> str:
-    def rows(fact: str, stretch: str, days_before: int = 0) -> str:
+    def rows(fact: str, side: str, days_before: int) -> str:
         return (
-            f"select '{stretch}' as side, latest_id, own.* from "
-            f"(select * from {fact} where {narrowing(stretch, days_before)}) as own "
+            f"select '{side}' as side, latest_id, own.* from "
+            f"(select * from {fact} where {narrowing(side, days_before)}) as own "
             "inner join instances using (instance_id)"
         )
 
@@ -75,7 +74,6 @@ def step_sql(step: str, narrowing: Narrowing) -> str:
     sql = read_sql(f"steps/{step}.sql")
     sql = re.sub(r"\$days\((\w+)(?:, (\d))?\)", lambda found: days(found[1], int(found[2] or 0)), sql)
     sql = re.sub(r"\$hours\((\w+)\)", lambda found: _HOURS.format(days=days(found[1])), sql)
-    sql = re.sub(r"\$between\((\w+)\)", lambda found: f"({rows(found[1], 'between')})", sql)
     sql = re.sub(r"\$count\((\w+)\)", _COUNT, sql)
     return re.sub(r"\$duration\((\w+)\)", _DURATION, sql)
 

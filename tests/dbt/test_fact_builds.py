@@ -36,7 +36,7 @@ FACTS = [path.stem for path in PACKAGED_PROJECT.glob("models/marts/facts/*.sql")
 PUBLIC = FACTS + [path.stem for path in PACKAGED_PROJECT.glob("models/marts/trends/*.sql")]
 # Seven days are too few for the other long questions, which keep nothing from one build to the next.
 COMPARED = [*FACTS, "int_query_monthly", "int_query_weeks", "int_instance_events"]
-COMPARED += ["mart_engine_latency", "mart_wait_top", "fct_outage", "int_collection_months"]
+COMPARED += ["mart_engine_latency", "mart_wait_top", "fct_outage", "fct_restart", "int_collection_months"]
 
 
 def add_counters(rows: Rows, rng: random.Random, instance: int) -> None:

@@ -1,6 +1,7 @@
 """An endpoint that moves to another node invents no calls, waits or scans, and a real rush loses none."""
 
 from datetime import datetime, timedelta
+from math import ceil
 
 import pytest
 
@@ -98,6 +99,14 @@ def second_day(warehouse, case):
 def test_the_interval_of_a_failover_is_unknown_and_marked(warehouse, case):
     keys, _, step, _ = FAILOVERS[case]
     assert second_day(warehouse, case) == {(len(keys) * (2400 - 100 * step // 60), True)}
+
+
+@pytest.mark.parametrize("case", FAILOVERS)
+def test_a_failover_is_listed_in_the_hour_of_the_other_nodes_first_sample(warehouse, case):
+    *_, step, hour = FAILOVERS[case]
+    first = START + timedelta(minutes=step * ceil(60 * hour / step))
+    listed = warehouse.query(f"select hour_at, is_failover from fct_restart where instance_id = {IDS[case]}")
+    assert listed == [(first.replace(minute=0), True)]
 
 
 @pytest.mark.parametrize("case", RUSHES)

@@ -76,12 +76,8 @@ def read_comparison(
     return Comparison(subject, names, periods, zone, {step: _rows(con, step) for step in shown})
 
 
-def _narrowing(chosen: Chosen, periods: Periods, stretch: str, days_before: int) -> str:
-    period = {
-        "before": periods.before,
-        "between": Period(periods.before.end, periods.after.start),
-        "after": periods.after,
-    }[stretch]
+def _narrowing(chosen: Chosen, periods: Periods, side: str, days_before: int) -> str:
+    period = periods.before if side == "before" else periods.after
     first = period.start.date() - timedelta(days_before)
     return f"dt between date '{first}' and date '{period.last_day}' and {chosen.condition()}"
 

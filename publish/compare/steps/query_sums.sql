@@ -13,8 +13,6 @@ select
     least(max(observed_seconds), 3600) as sampled_seconds,
     sum(cast(delta_total_time_ms as double) * 3600 / greatest(observed_seconds, 3600)) as time_in_hour_ms,
     count_if(share_inside < 1) as reaching_back,
-    bool_or(is_lower_bound) as is_lower_bound,
-    bool_or(has_restart) as has_restart,
-    bool_or(has_failover) as has_failover
+    bool_or(is_lower_bound) as is_lower_bound
 from $hours(fct_query_hourly)
 group by grouping sets ((side, latest_id, query_id), (side, latest_id, hour_at))

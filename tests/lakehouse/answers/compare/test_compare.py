@@ -168,6 +168,15 @@ def test_a_restart_is_listed_in_its_hour(fleet):
     ]
 
 
+def test_a_restart_between_the_periods_is_listed_and_one_after_them_is_not(compare):
+    def restarts(after):
+        found = compare("--instance", "restarted", "--before", "2026-03-03", "--after", after)
+        return [(row["period"], row["kind"]) for row in found["restarts"]]
+
+    assert restarts("2026-03-10T16:00..2026-03-10T18:00") == [("between", "restart or reset")]
+    assert restarts("2026-03-10T13:00..2026-03-10T15:00") == []
+
+
 def test_sampled_waits_count_the_ticks_and_hours_in_which_postgresql_was_idle(fleet):
     row = of(fleet["waits"], "postgres", "event_name")["transactionid"]
     assert (row["before_avg_sessions"], row["after_avg_sessions"], row["after_ms_per_hour"]) == (
