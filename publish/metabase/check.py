@@ -14,6 +14,7 @@ def require_upgraded(lake: Lake) -> None:
     with connect(lake) as con:
         if "mart_findings" in table_names(con):
             require_columns(con, "mart_findings", "finding_id")
+            require_columns(con, "fct_restart")
 
 
 def failing_cards(site: Site) -> list[str]:

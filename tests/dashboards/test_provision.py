@@ -267,13 +267,14 @@ def test_a_run_that_is_cut_short_leaves_no_duplicate(metabase, provision, model)
     assert all(len(set(listed)) == len(listed) for listed in names(metabase).values())
 
 
-def test_on_the_lake_of_the_release_its_cards_stay_until_the_next_run(env, settings, metabase, capsys):
-    write_lake(env, "create table mart_findings (priority int)")
+@pytest.mark.parametrize("columns", ["priority int", "priority int, finding_id text"])
+def test_on_an_earlier_lake_its_cards_stay_until_the_next_run(env, settings, metabase, capsys, columns):
+    write_lake(env, f"create table mart_findings ({columns})", "create table dim_instance (instance_id int)")
     try:
         outcome = command(capsys, env | {"LAKEHOUSE_METABASE_URL": metabase.url}, "provision")
         waits_for = appliance._obstacle(load_settings(env))
     finally:
-        write_lake(env, "drop table mart_findings")
+        write_lake(env, "drop table mart_findings", "drop table dim_instance")
 
     assert outcome.status == 1 and not any(metabase.items.values())
     assert (

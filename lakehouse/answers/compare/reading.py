@@ -47,7 +47,8 @@ class Comparison:
 
 
 def published_span(con: "DuckDBPyConnection") -> Period:
-    require_columns(con, "fct_wait_event_hourly")
+    for table in ("fct_wait_event_hourly", "fct_restart"):
+        require_columns(con, table)
     [(first, last)] = con.execute("select min(dt), max(dt) from pipeline_published_days").fetchall()
     if first is None:
         raise LakehouseError(NOTHING_PUBLISHED)

@@ -236,9 +236,10 @@ def test_a_question_without_an_answer_is_refused(capsys, env, args, message):
     assert message in outcome.err
 
 
-def test_a_lake_without_the_hourly_facts_says_what_to_run(capsys, env, tmp_path):
+@pytest.mark.parametrize("table", ["fct_wait_event_hourly", "fct_restart"])
+def test_a_lake_without_a_newer_table_says_what_to_run(capsys, env, tmp_path, table):
     older = {"LAKEHOUSE_HOME": str(shutil.copytree(env["LAKEHOUSE_HOME"], tmp_path / "home"))}
-    write_lake(older, "drop table fct_wait_event_hourly")
+    write_lake(older, f"drop table {table}")
     assert "lakehouse run" in command(capsys, older, "compare", "--after", AFTERNOON).err
 
 
